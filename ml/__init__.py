@@ -1,0 +1,1 @@
+"""Engines, metrics and file readers. Nothing here knows about Django or Celery."""
