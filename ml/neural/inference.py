@@ -1,0 +1,43 @@
+"""Running a model over many inputs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import torch
+
+from ml.neural.device import mixed_precision, out_of_memory
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_batches(
+    compute: Callable[[list[Item]], Iterable[Result]],
+    items: Sequence[Item],
+    *,
+    batch_size: int = 64,
+    length: Callable[[Item], int] | None = None,
+    progress: Callable[[float], None] = lambda done: None,
+) -> list[Result]:
+    """One result per item, in the items' order, without gradients. The caller puts the model in eval mode.
+
+    `compute` gets items of similar `length`, so that little is padding, and half as many whenever memory runs out.
+    `progress` is told the share done after each batch.
+    """
+    order = list(range(len(items)))
+    if length:
+        order.sort(key=lambda index: -length(items[index]))
+    results: dict[int, Result] = {}
+    while len(results) < len(items):
+        batch = order[len(results) : len(results) + batch_size]
+        try:
+            with torch.no_grad(), mixed_precision():
+                computed = list(compute([items[index] for index in batch]))
+        except (RuntimeError, MemoryError) as error:
+            if len(batch) == 1 or not out_of_memory(error):
+                raise
+            batch_size = len(batch) // 2
+            continue
+        results.update(zip(batch, computed, strict=True))
+        progress(len(results) / len(items))
+    return [results[index] for index in range(len(items))]
