@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoModel, AutoTokenizer
+from transformers import AddedToken, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from ml.messages import InputError, gettext_noop
@@ -47,7 +47,7 @@ def add_characters(tokenizer: Any, model: Any, texts: Iterable[str]) -> list[str
     characters = {character for text in texts for character in text}
     missing = sorted(c for c in characters if c not in known and unicodedata.name(c, "").startswith("CJK UNIFIED"))
     if missing:
-        tokenizer.add_tokens(missing)
+        tokenizer.add_tokens([AddedToken(character, normalized=False) for character in missing])
         embeddings = model.resize_token_embeddings(len(tokenizer), mean_resizing=False).weight.data
         noise = torch.randn(len(missing), embeddings.shape[1], generator=torch.Generator().manual_seed(0))
         fresh = embeddings[tokenizer.unk_token_id] + noise.to(embeddings) * embeddings.std()
