@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ml.formats import limits, package, text, xls, xlsx
+from ml.formats.cells import column_letters
 from ml.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES
 from ml.messages import InputError, gettext_noop
 
@@ -64,7 +65,7 @@ def check_file(path: Path) -> None:
             gettext_noop("The file is larger than %(limit)s MB. Split it up."), limit=MAX_FILE_BYTES // limits.MEGABYTE
         )
     if file_format(path) == "xlsx":
-        with package.opened(path):
+        with path.open("rb") as file, package.opened(file):
             pass
 
 
@@ -95,11 +96,7 @@ def read_sheet(path: Path, name: str) -> Sheet:
     for sheet in _read(path, name, None):
         if sheet.name == name:
             return sheet
-    raise no_such_sheet(name)
-
-
-def no_such_sheet(name: str) -> InputError:
-    return InputError(gettext_noop("The file has no sheet named %(name)s."), name=name)
+    raise limits.no_such_sheet(name)
 
 
 def _read(path: Path, only: str | None, max_rows: int | None) -> list[Sheet]:
@@ -157,8 +154,8 @@ def read_columns(path: Path, columns: Mapping[str, Sequence[str]], required: Col
         if field in places:
             raise InputError(
                 gettext_noop("Columns %(first)s and %(second)s both have a header for %(name)s. Keep only one."),
-                first=package.column_letters(places[field] + 1),
-                second=package.column_letters(place + 1),
+                first=column_letters(places[field] + 1),
+                second=column_letters(place + 1),
                 name=name.strip(),
             )
         places[field] = place

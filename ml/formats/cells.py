@@ -1,9 +1,20 @@
-"""A workbook's typed values as the text that a person saw."""
+"""Cells as a person saw them: column letters, and typed values as text."""
 
 import datetime
 import re
+from functools import cache
 
 _LEADING_ZEROS = re.compile(r"(0{2,30})(?:_.|;.*)?")
+
+
+@cache
+def column_letters(number: int) -> str:
+    """A for 1, AA for 27."""
+    return column_letters((number - 1) // 26) + chr(65 + (number - 1) % 26) if number else ""
+
+
+def column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
 def padded_digits(number_format: str) -> int:

@@ -5,6 +5,8 @@ from ml.messages import InputError, gettext_noop
 MEGABYTE = 1 << 20
 MAX_FILE_BYTES = 500 * MEGABYTE
 MAX_UNPACKED_BYTES = 2000 * MEGABYTE
+# XML that is held at once: one row, the styles, or what follows the rows of a sheet.
+MAX_PIECE_BYTES = 50 * MEGABYTE
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 # Rows times columns, empty cells included, since sheets are held as rectangles.
@@ -47,3 +49,7 @@ def unpacks_too_far() -> InputError:
     return InputError(
         gettext_noop("The workbook is too large once unpacked, and may be a zip bomb. Split it into smaller files.")
     )
+
+
+def no_such_sheet(name: str) -> InputError:
+    return InputError(gettext_noop("The file has no sheet named %(name)s."), name=name)

@@ -1,0 +1,1 @@
+"""Writing workbooks and CSV files. Plain Python: nothing here imports Django."""
