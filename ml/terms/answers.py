@@ -1,0 +1,184 @@
+"""From scored candidates to an answer: which terms to give, how sure that is, and whether a person must look."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import exp, log, prod
+
+from ml.contract import Json
+from ml.messages import gettext_noop
+from ml.terms import guards
+from ml.terms.known import MAX_CHARACTERS, Known
+
+NO_TEXT = gettext_noop("There is no wording to convert.")
+TOO_LONG = gettext_noop("The text is too long to be one term. Split it, or mark its column as free text.")
+UNSURE = gettext_noop("The model is not sure enough of this answer.")
+CLOSE_CALL = gettext_noop("Another term fits almost as well.")
+NO_EVIDENCE = gettext_noop("The model has too few confirmed answers to pass its own suggestions without review.")
+NONE_FITS = gettext_noop("No standard term seems to fit.")
+SPLIT = gettext_noop("The wording seems to name several terms.")
+DISAGREEMENT = gettext_noop("Earlier decisions on this wording disagree.")
+AMBIGUOUS = gettext_noop("The vocabulary lists this wording under more than one term.")
+OVERRULED = gettext_noop("The wording is in the vocabulary, but doctors have often chosen another term in such cases.")
+NOW_LISTED = gettext_noop("An earlier decision found no term for this wording, but the vocabulary now lists it.")
+
+MAX_CANDIDATES = 10
+EXACT_CONFIDENCE = 0.99
+COMPLETED_CONFIDENCE = 0.98
+OVERRULED_BELOW = 0.8
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Candidates for one key, best first, each with the probability that it belongs in the answer.
+
+    `wordings` has, for each candidate, its known wording that is closest to the key. `parts` are candidates that
+    spell out the key between them (胸闷 and 气短 for 胸闷气短), if there are any.
+    """
+
+    key: str
+    terms: list[str]
+    probabilities: list[float]
+    wordings: list[str]
+    parts: tuple[str, ...] = ()
+
+    def rescored(self, probabilities: Sequence[float]) -> "Ranking":
+        order = sorted(range(len(self.terms)), key=lambda index: -probabilities[index])
+        return replace(
+            self,
+            terms=[self.terms[index] for index in order],
+            probabilities=[float(probabilities[index]) for index in order],
+            wordings=[self.wordings[index] for index in order],
+        )
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What `tuning.tune` learns from held-out rankings. The defaults are those of a model without evidence."""
+
+    first_from: float = 0.1  # the best candidate is given from this probability,
+    others_from: float = 0.5  # and any other from this one
+    calibration: Sequence[float] = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)  # coefficients of `Choice.signals`
+    threshold: float | None = None  # None flags all but exact matches
+    unused_term_accuracy: float = EXACT_CONFIDENCE  # of exact matches to a term that no decision has used
+
+
+@dataclass
+class Choice:
+    """Terms picked from a ranking, and `doubts` that flag them at any confidence."""
+
+    labels: list[str]
+    signals: list[float]
+    doubts: list[str] = field(default_factory=list)
+
+
+def unusable(text: object) -> Json:
+    too_long = isinstance(text, str) and len(text) > MAX_CHARACTERS
+    return _line([], 0.0, [], [TOO_LONG if too_long else NO_TEXT])
+
+
+def answer(ranking: Ranking, known: Known, policy: Policy) -> Json:
+    """The output line: a decision if there is one, else the vocabulary's own match, else the ranking's."""
+    decisions = known.decided.get(ranking.key)
+    if decisions:
+        return _decided(ranking, decisions, known)
+    return listed_answer(ranking, known, policy) or ranked_answer(ranking, policy)
+
+
+def listed_answer(ranking: Ranking, known: Known, policy: Policy) -> Json | None:
+    exact = known.listed(ranking.key)
+    terms = exact or known.listed(known.completed(ranking.key))
+    if not terms:
+        return None
+    terms = sorted(terms, key=lambda term: (*ranking.terms, term).index(term))
+    confidence = EXACT_CONFIDENCE if exact else COMPLETED_CONFIDENCE
+    if terms[0] not in known.used:
+        confidence = min(confidence, policy.unused_term_accuracy)
+    checks = {
+        AMBIGUOUS: len(terms) > 1,
+        OVERRULED: confidence < OVERRULED_BELOW,
+        NO_EVIDENCE: not exact and policy.threshold is None,
+    }
+    reasons = [reason for reason, applies in checks.items() if applies]
+    return _line(terms[:1], confidence / len(terms), terms + ranking.terms, reasons)
+
+
+def ranked_answer(ranking: Ranking, policy: Policy) -> Json:
+    choice = choose(ranking, policy)
+    score = sum(weight * signal for weight, signal in zip(policy.calibration, choice.signals, strict=True))
+    confidence = round(min(1 / (1 + exp(-score)), EXACT_CONFIDENCE + 0.009), 4)
+    reasons = choice.doubts
+    if policy.threshold is None:
+        reasons.append(NO_EVIDENCE)
+    elif confidence < policy.threshold:
+        rival = next(
+            (p for t, p in zip(ranking.terms, ranking.probabilities, strict=True) if t not in choice.labels), 0
+        )
+        reasons.append(CLOSE_CALL if choice.labels and 2 * rival > ranking.probabilities[0] else UNSURE)
+    return _line(choice.labels, confidence, ranking.terms, reasons)
+
+
+def choose(ranking: Ranking, policy: Policy) -> Choice:
+    probability = dict(zip(ranking.terms, ranking.probabilities, strict=True))
+    wording = dict(zip(ranking.terms, ranking.wordings, strict=True))
+    labels = likely_terms(ranking, policy)
+    doubts = []
+    best_is_whole = bool(labels) and labels[0] not in ranking.parts and probability[labels[0]] >= 0.25
+    split = len(labels) < 2 and bool(ranking.parts) and not best_is_whole
+    if split:
+        labels = list(ranking.parts)
+        doubts.append(SPLIT)
+    kept = [term for term in labels if not guards.reverses(ranking.key, term, wording[term])]
+    if kept != labels:
+        doubts.append(guards.REVERSED)
+        kept = kept or _unreversed_alternative(ranking, policy)
+    elif not labels:
+        doubts.append(NONE_FITS)
+    doubts += guards.doubts(ranking.key, kept, [wording[term] for term in kept])
+
+    given = [probability[term] for term in kept]
+    left = [p for term, p in probability.items() if term not in kept]
+    whole = prod(given) * prod(1 - p for p in left) if kept else prod(1 - p for p in left) / 2
+    signals = [1, _logit(whole), _logit(min(given, default=0.5)), _logit(max(left, default=0)), len(kept) > 1]
+    return Choice(kept, [*signals, not kept, split], doubts)
+
+
+def likely_terms(ranking: Ranking, policy: Policy) -> list[str]:
+    if not ranking.terms or ranking.probabilities[0] < policy.first_from:
+        return []
+    return ranking.terms[: max(1, sum(p >= policy.others_from for p in ranking.probabilities))]
+
+
+def _unreversed_alternative(ranking: Ranking, policy: Policy) -> list[str]:
+    """After 口渴 is refused for 口不渴, only a term that raises no doubt at all may take its place."""
+    for term, probability, wording in zip(ranking.terms, ranking.probabilities, ranking.wordings, strict=True):
+        if probability < policy.first_from:
+            break
+        if not guards.reverses(ranking.key, term, wording) and not guards.doubts(ranking.key, [term]):
+            return [term]
+    return []
+
+
+def _decided(ranking: Ranking, decisions: Counter[tuple[str, ...]], known: Known) -> Json:
+    labels, votes = decisions.most_common(1)[0]
+    listed = known.listed(ranking.key)
+    kept = [term for term in labels if term in listed or not guards.reverses(ranking.key, term)]
+    share = votes / decisions.total()
+    checks = {DISAGREEMENT: share < 0.9, guards.REVERSED: len(kept) < len(labels), NOW_LISTED: listed and not labels}
+    reasons = [reason for reason, applies in checks.items() if applies]
+    confidence = EXACT_CONFIDENCE * share / (2 if checks[guards.REVERSED] or checks[NOW_LISTED] else 1)
+    return _line(kept, confidence, [term for labels in decisions for term in labels] + listed + ranking.terms, reasons)
+
+
+def _line(labels: list[str], confidence: float, candidates: list[str], reasons: list[str]) -> Json:
+    return {
+        "labels": labels,
+        "confidence": round(confidence, 4),
+        "candidates": list(dict.fromkeys(labels + candidates))[:MAX_CANDIDATES],
+        "flagged": bool(reasons),
+        "reasons": reasons,
+    }
+
+
+def _logit(probability: float) -> float:
+    return log((probability + 1e-4) / (1 - probability + 1e-4))
