@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ml.formats import limits, package, text, xls, xlsx
-from ml.formats.cells import column_letters
+from ml.formats.cells import column_letters, rectangle
 from ml.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES
 from ml.messages import InputError, gettext_noop
 
@@ -103,7 +103,7 @@ def _read(path: Path, only: str | None, max_rows: int | None) -> list[Sheet]:
     check_file(path)
     kind = file_format(path)
     if kind == "text":
-        return [Sheet(text.SHEET_NAME, text.read(path, max_rows))]
+        return [Sheet(text.SHEET_NAME, rectangle(text.read(path, max_rows)))]
     reader = xlsx.read if kind == "xlsx" else xls.read
     return [Sheet(name, rows) for name, rows in reader(path, only, max_rows).items()]
 
@@ -146,7 +146,9 @@ def find_header(rows: Sequence[Sequence[str]], names: Iterable[str] = ()) -> int
 def read_columns(path: Path, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> list[Row]:
     """The rows under the header, as stripped values. `columns` maps each field to the headers that may name it."""
     fields = {header_key(name): field for field, names in columns.items() for name in names}
-    sheet, header = _find_table(read_sheets(path), fields, columns, required)
+    check_file(path)
+    sheets = [_text_under_header(path, fields)] if file_format(path) == "text" else read_sheets(path)
+    sheet, header = _find_table(sheets, fields, columns, required)
     places: dict[str, int] = {}
     for place, name in enumerate(sheet.rows[header]):
         if (field := fields.get(header_key(name))) is None:
@@ -168,6 +170,18 @@ def read_columns(path: Path, columns: Mapping[str, Sequence[str]], required: Col
         if any(values.values()) and values != repeated_header:
             rows.append(Row(number, absent | values))
     return rows
+
+
+def _text_under_header(path: Path, names: Collection[str]) -> Sheet:
+    """Known headers show how many cells a line should have, which the lines alone can leave in doubt."""
+    rows = text.read(path)
+    header = find_header(rows, names)
+    if rows and any(header_key(cell) in names for cell in rows[header]):
+        if len(rows[header]) > 1:
+            text.refuse_shifted_cells(rows, header)
+        elif any(len(row) > 1 for row in rows):
+            rows = text.read(path, one_column=True)
+    return Sheet(text.SHEET_NAME, rectangle(rows))
 
 
 def _find_table(

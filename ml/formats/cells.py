@@ -17,6 +17,14 @@ def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
+def rectangle(rows: list[list[str]]) -> list[list[str]]:
+    """The same rows, padded in place to equal length."""
+    width = max(map(len, rows), default=0)
+    for row in rows:
+        row.extend([""] * (width - len(row)))
+    return rows
+
+
 def padded_digits(number_format: str) -> int:
     """How many digits a format such as 00000 pads to; 0 for any other format."""
     match = _LEADING_ZEROS.fullmatch(number_format)

@@ -15,21 +15,28 @@ from ml.messages import InputError, gettext_noop
 
 SHEET_NAME = "Sheet1"
 
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5"]
 _SAMPLE_CHARACTERS = 500_000
 _SAMPLE_ROWS = 1000
 _ONE_COLUMN = "\0"  # never in decoded text, so it separates nothing
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
-_BARE_HEADER = re.compile(r"\s*(?:\w{1,4}|[A-Za-z_]+)(?:\r\n?|\n)(?![\r\n])")
+# A short word alone on the first line, unless it ends as the names of tables and lists do.
+_BARE_HEADER = re.compile(r"\s*+(?:\w{1,4}(?<![表单录库集])|[A-Za-z_]+)(?:\r\n?|\n)(?![\r\n])")
 
 csv.field_size_limit(limits.MAX_FILE_BYTES)
 
 
-def read(path: Path, max_rows: int | None) -> list[list[str]]:
+def read(path: Path, max_rows: int | None = None, *, one_column: bool = False) -> list[list[str]]:
+    """Each row with as many cells as its line has."""
     text = _decode(path.read_bytes())
+    if not re.search(r'[^\s,;"]', text):
+        raise limits.empty()
     if declared := _DECLARED_SEPARATOR.match(text):
         text, separator = text[declared.end() :], declared[1]
     else:
         separator = _find_separator(text[:_SAMPLE_CHARACTERS], is_csv=path.suffix.lower() == ".csv")
+    if one_column:
+        separator = _ONE_COLUMN
     quoted = separator not in ("\t", _ONE_COLUMN) or _is_quoted(text, separator)
 
     rows: list[list[str]] = []
@@ -44,14 +51,15 @@ def read(path: Path, max_rows: int | None) -> list[list[str]]:
             gettext_noop('Row %(row)s has a quotation mark (") that is not closed at the end of its cell.'),
             row=len(rows) + 1,
         ) from None
-    _refuse_shifted_cells(rows)
-    for row in rows:
-        row.extend([""] * (width - len(row)))
+    if widths := [len(row) for row in rows[:_SAMPLE_ROWS] if len(row) > 1]:
+        usual = _usual_width(widths)
+        refuse_shifted_cells(rows, next(index for index, row in enumerate(rows) if len(row) >= usual))
     return rows
 
 
 def _decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030", "big5"]).best()
+    # The default threshold takes text that is dense with rare characters or symbols, as clinical text is, for noise.
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
     if match is None:
         raise InputError(
             gettext_noop("The file is damaged, or its text encoding is unknown. Save it as CSV UTF-8 or as .xlsx.")
@@ -86,7 +94,8 @@ def _find_separator(sample: str, *, is_csv: bool) -> str:
 def _fit(widths: list[int], *, may_be_ragged: bool) -> float:
     """How much rows with these numbers of cells look like a table: 0 if they do not, 2 at best."""
     titles = next((index for index, width in enumerate(widths) if width > 1), len(widths))
-    body = widths[titles:]
+    has_footer = len(widths) > titles + 3 and widths[-1] == 1
+    body = widths[titles : -1 if has_footer else None]
     if not body or len(body) < min(2 * titles, max(titles, 2)):
         return 0
     usual = _usual_width(body)
@@ -120,14 +129,10 @@ def _is_quoted(text: str, separator: str) -> bool:
     return text.startswith('"') or any(re.search('[\t\r\n",;]', found[1:-1]) for found in cells)
 
 
-def _refuse_shifted_cells(rows: list[list[str]]) -> None:
+def refuse_shifted_cells(rows: list[list[str]], header: int) -> None:
     """A separator typed inside an unquoted cell pushes the rest of its row under the wrong headers."""
-    widths = [len(row) for row in rows[:_SAMPLE_ROWS] if len(row) > 1]
-    if not widths:
-        return
-    usual = _usual_width(widths)
-    header_width = next(width for width in widths if width >= usual)
-    for number, row in enumerate(rows, 1):
+    header_width = len(rows[header])
+    for number, row in enumerate(islice(rows, header, None), header + 1):
         if len(row) > header_width and "".join(row[header_width:]).strip():
             raise InputError(
                 gettext_noop(

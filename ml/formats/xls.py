@@ -8,7 +8,6 @@ from pathlib import Path
 import xlrd
 
 from ml.formats import cells, limits
-from ml.messages import InputError
 
 
 @contextmanager
@@ -36,8 +35,6 @@ def load_sheet(book: xlrd.Book, name: str) -> xlrd.sheet.Sheet:
 def _refusing_damage(data: bytes = b"") -> Iterator[None]:
     try:
         yield
-    except InputError:
-        raise
     except Exception as error:  # xlrd fails on damaged bytes with whatever error they lead to
         # An encrypted .xlsx is wrapped in the container of an .xls.
         if "encrypted" in str(error) or "EncryptedPackage".encode("utf-16-le") in data:
@@ -64,20 +61,19 @@ def read(path: Path, only: str | None, max_rows: int | None) -> dict[str, list[l
             limits.check_extent(height, sheet.ncols, held)
             held += height * sheet.ncols
             rows = [[_shown(cell, book.datemode, digits) for cell in sheet.row(index)] for index in range(height)]
-            sheets[name] = _rectangle(rows)
+            sheets[name] = cells.rectangle(_trimmed(rows))
             book.unload_sheet(name)
     return sheets
 
 
-def _rectangle(rows: list[list[str]]) -> list[list[str]]:
+def _trimmed(rows: list[list[str]]) -> list[list[str]]:
     """Cells that are formatted but empty do not extend the table."""
     for row in rows:
         while row and not row[-1]:
             row.pop()
     while rows and not rows[-1]:
         rows.pop()
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows]
+    return rows
 
 
 def _shown(cell: xlrd.sheet.Cell, date_mode: int, digits: dict[int, int]) -> str:

@@ -18,6 +18,8 @@ from ml.messages import InputError
 from ml.tables import read_sheets
 from tests.workbooks import MAIN, workbook_from_xml
 
+pytestmark = pytest.mark.filterwarnings("ignore:Sparkline Group extension")
+
 AWKWARD = ["=1+1", "00001", "_x000D_", "_x005F_x0041_", " 头痛 \r\n", "<r><t>&amp;</t></r>", "10⁹/L 𠀀", "#N/A", "TRUE"]
 
 
