@@ -1,0 +1,55 @@
+import os
+import signal
+import socket
+import sys
+import time
+from argparse import ArgumentParser
+from datetime import timedelta
+from typing import Any
+
+from celery.signals import worker_ready
+from django.core.management.base import BaseCommand
+from django.utils import timezone
+
+from clinic.celery import app
+from clinic.jobs import actions
+from clinic.jobs.kinds import PERIODIC, QUEUES
+from clinic.jobs.models import Worker
+from clinic.jobs.work import repeating
+
+PERIODIC_SECONDS = 60
+FORGET_AFTER = timedelta(hours=1)
+
+
+class Command(BaseCommand):
+    help = "Run one Celery worker, on any host that shares the database, the broker and the data folder."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("queues", nargs="+", choices=QUEUES)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.queues = options["queues"]
+        self.name = f"{'+'.join(self.queues)}.{os.getpid()}@{socket.gethostname()}"
+        self.next_periodic = 0.0
+        if self.queues == ["train"]:
+            os.nice(10)
+        # Celery would wait for the job in hand, which may be an hour of training.
+        worker_ready.connect(lambda **_: signal.signal(signal.SIGTERM, lambda *_: sys.exit()), weak=False)
+        self.beat()
+        try:
+            with repeating(self.beat):
+                quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+                app.start(["--quiet", "worker", "--pool=solo", "-Q", ",".join(self.queues), "-n", self.name, *quiet])
+        finally:
+            Worker.objects.filter(name=self.name).delete()
+
+    def beat(self) -> None:
+        now = timezone.now()
+        Worker.objects.update_or_create(name=self.name, defaults={"queues": self.queues, "seen": now})
+        actions.sweep()
+        if time.monotonic() >= self.next_periodic:
+            self.next_periodic = time.monotonic() + PERIODIC_SECONDS
+            Worker.objects.filter(seen__lt=now - FORGET_AFTER).delete()
+            for function in PERIODIC:
+                function()

@@ -1,0 +1,57 @@
+from django.utils import translation
+from django.utils.translation import gettext_lazy as _
+
+from clinic.files import written_whole
+from clinic.jobs.kinds import job_kind
+from clinic.jobs.work import Work
+from clinic.records.actions import discard_records
+from clinic.records.exporting import Exporter, export_path
+from clinic.records.importing import Importer
+from clinic.records.models import Upload
+from ml import tables
+from ml.messages import InputError, gettext_noop
+
+PREVIEW_ROWS = 40
+PREVIEW_CHARACTERS = 300
+WORKBOOK_PASSES = 4
+
+
+def _upload(work: Work) -> Upload:
+    if upload := Upload.objects.filter(pk=work.arguments["upload"]).first():
+        return upload
+    raise InputError(gettext_noop("The upload has been deleted."))
+
+
+@job_kind("inspect", title=_("Read a file"), queue="cpu")
+def inspect(work: Work) -> None:
+    upload = _upload(work)
+    # A list of pairs, since PostgreSQL would reorder the keys of an object.
+    preview = [
+        (sheet.name, [[cell[:PREVIEW_CHARACTERS] for cell in row] for row in sheet.rows])
+        for sheet in tables.read_sheets(upload.path, max_rows=PREVIEW_ROWS)
+    ]
+    with work.commit():
+        Upload.objects.filter(pk=upload.pk).update(preview=preview)
+
+
+@job_kind("import", title=_("Import records"), queue="cpu", clean_up=lambda job: discard_records(job["upload"]))
+def import_records(work: Work) -> None:
+    upload = _upload(work)
+    if not upload.ready:
+        Importer(work, upload).run()
+
+
+@job_kind("export", title=_("Export results"), queue="cpu")
+def export(work: Work) -> None:
+    upload, table = _upload(work), work.arguments["table"]
+    total = upload.record_count * (WORKBOOK_PASSES if table == "workbook" else 1)
+    read = 0
+
+    def report(records: int) -> None:
+        nonlocal read
+        read += records
+        work.report(read / total)
+
+    with translation.override(work.arguments["language"]), written_whole(export_path(upload, table)) as out:
+        Exporter(upload, report).write(table, out)
+        work.report(1)

@@ -1,0 +1,63 @@
+"""Showing terms in place: in a record's cells, and in the sentences that a doctor sees."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from clinic.records.models import CELL_SEPARATOR, Mention, Record
+from clinic.records.values import values_of
+from clinic.review.models import Item
+from ml.identifiers import mask
+
+CONTEXT_CHARACTERS = 40
+_SENTENCE_END = re.compile(f"[。！？\n{CELL_SEPARATOR}]")
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    mark: Any = None
+
+
+def marked(text: str, spans: Iterable[tuple[int, int, Any]]) -> list[Piece]:
+    """Cut text at the (start, end, mark) spans, which come in order."""
+    pieces, position = [], 0
+    for start, end, mark in spans:
+        pieces += [Piece(text[position:start]), Piece(text[max(start, position) : end], mark)]
+        position = max(position, end)
+    return [*pieces, Piece(text[position:])]
+
+
+def marked_cells(records: Sequence[Record]) -> list[tuple[Record, list[list[Piece]]]]:
+    mentions = list(Mention.objects.filter(record__in=records).order_by("start"))
+    values = values_of(Item.objects.filter(pk__in={mention.item_id for mention in mentions}))
+    by_cell = defaultdict(list)
+    for mention in mentions:
+        by_cell[mention.record_id, mention.cell].append(mention)
+
+    rows = []
+    for record in records:
+        cells, offset = [], 0
+        for position, cell in enumerate(record.text.split(CELL_SEPARATOR)):
+            found = by_cell[record.pk, position]
+            cells.append(marked(cell, [(m.start - offset, m.end - offset, values[m.item_id]) for m in found]))
+            offset += len(cell) + 1
+        rows.append((record, cells))
+    return rows
+
+
+def sentences(item: Item, count: int) -> list[list[Piece]]:
+    """A few different sentences around the term. Doctors do not own the upload, so identifiers are masked."""
+    found: dict[str, list[Piece]] = {}
+    for text, start, end in item.mentions.values_list("record__text", "start", "end")[: count * 3]:
+        # Masking needs the words around an identifier, so it sees more than is shown.
+        left = max(0, start - 2 * CONTEXT_CHARACTERS)
+        around = mask(text[left : end + 2 * CONTEXT_CHARACTERS])
+        before = _SENTENCE_END.split(around[: start - left])[-1][-CONTEXT_CHARACTERS:]
+        after = _SENTENCE_END.split(around[end - left :])[0][:CONTEXT_CHARACTERS]
+        found[before + after] = [Piece(before), Piece(around[start - left : end - left], True), Piece(after)]
+        if len(found) == count:
+            break
+    return list(found.values())

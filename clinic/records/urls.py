@@ -1,0 +1,15 @@
+from django.urls import path
+
+from clinic.records import views
+
+app_name = "records"
+urlpatterns = [
+    path("", views.uploads, name="uploads"),
+    path("sample.xlsx", views.sample, name="sample"),
+    path("<int:upload_id>/", views.upload, name="upload"),
+    path("<int:upload_id>/columns/", views.columns, name="columns"),
+    path("<int:upload_id>/records/", views.records, name="records"),
+    path("<int:upload_id>/export/<slug:table>/", views.export, name="export"),
+    path("<int:upload_id>/cleared/", views.set_cleared, name="set_cleared"),
+    path("<int:upload_id>/delete/", views.delete, name="delete"),
+]

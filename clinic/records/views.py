@@ -1,0 +1,163 @@
+from pathlib import PurePath
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Q
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import get_language
+from django.views.decorators.http import require_POST
+
+from clinic.accounts.access import Request, requires
+from clinic.accounts.roles import Permission
+from clinic.jobs.models import Job, Status, latest_job
+from clinic.records import actions
+from clinic.records.exporting import EXPORTS, export_path
+from clinic.records.forms import LayoutForm, UploadForm
+from clinic.records.layouts import Layout, guess_layout
+from clinic.records.marking import marked, marked_cells
+from clinic.records.models import Mention, Upload
+from clinic.records.summary import coverage_by_track, top_terms
+from clinic.review.models import AnswerLabel, Item, State
+from clinic.web.forms import bind, form_page, refusals_on
+from clinic.web.pages import paginate, query_number, query_text
+from ml.terms.keys import match_key
+
+PREVIEW_CELLS = 3
+
+
+def _own(request: Request, upload_id: int, **filters: Any) -> Upload:
+    return get_object_or_404(request.user.uploads, pk=upload_id, **filters)
+
+
+@requires(Permission.UPLOAD)
+def uploads(request: Request) -> HttpResponse:
+    form = bind(UploadForm, request)
+    if form.is_valid():
+        with refusals_on(form):
+            upload = actions.upload_file(actor=request.user, **form.cleaned_data)
+            return redirect("records:upload", upload.pk)
+    page = paginate(request, request.user.uploads.defer("preview").order_by("-pk"))
+    return form_page(request, form, "records/uploads.html", page=page)
+
+
+@requires(Permission.UPLOAD)
+def sample(request: Request) -> FileResponse:
+    return FileResponse((settings.PACKAGE_DIR / "starter" / "sample.xlsx").open("rb"), as_attachment=True)
+
+
+@requires(Permission.UPLOAD)
+def upload(request: Request, upload_id: int) -> HttpResponse:
+    """Whichever step the upload has reached: being read, choosing columns, being imported, or results."""
+    upload = _own(request, upload_id)
+    if upload.ready:
+        return _results(request, upload)
+    job = latest_job("import", upload.pk) or latest_job("inspect", upload.pk)
+    if job and job.status == Status.DONE and job.kind == "inspect":
+        return redirect("records:columns", upload.pk)
+    return render(request, "records/waiting.html", {"upload": upload, "job": job})
+
+
+@requires(Permission.UPLOAD)
+def columns(request: Request, upload_id: int) -> HttpResponse:
+    """The query string picks the sheet and header row. A POST previews the split, or with `start` imports."""
+    upload = _own(request, upload_id, preview__isnull=False)
+    if upload.ready:
+        return redirect("records:upload", upload.pk)
+    sheets = dict(upload.preview)
+    sheet = request.GET["sheet"] if request.GET.get("sheet") in sheets else None
+    header_row = query_number(request, "header_row")
+    guess = guess_layout(sheets, sheet, header_row if sheet and (header_row or 0) <= len(sheets[sheet]) else None)
+    rows = sheets[guess.sheet]
+    form = bind(LayoutForm, request, guess=guess, rows=rows)
+    layout = form.layout()
+    if "start" in request.POST and form.is_valid():
+        with refusals_on(form):
+            actions.start_import(actor=request.user, upload=upload, layout=layout)
+            return redirect("records:upload", upload.pk)
+    previews = _column_previews(form, layout, rows[layout.header_row :])
+    return form_page(request, form, "records/columns.html", upload=upload, sheets=sheets, layout=layout, rows=previews)
+
+
+def _column_previews(form: LayoutForm, layout: Layout, rows: list[list[str]]) -> list[dict[str, Any]]:
+    chosen = {column.index: column for column in layout.columns}
+    previews = []
+    for index, title in enumerate(form.titles):
+        column = chosen.get(index)
+        split = layout.splitter(column) if column else lambda cell: []
+        cells = [row[index] for row in rows if row[index].strip()][: PREVIEW_CELLS if column else 1]
+        previews.append(
+            {
+                "title": title,
+                "column": column,
+                "holds": form[f"holds_{index}"],
+                "splitting": form[f"splitting_{index}"],
+                "cells": [marked(cell, [(s.start, s.end, s) for _, s in split(cell)]) for cell in cells],
+            }
+        )
+    return previews
+
+
+def _results(request: Request, upload: Upload) -> HttpResponse:
+    coverages, top = coverage_by_track(upload), top_terms(upload)
+    panels = [{"track": track, "coverage": coverage, "top": top[track.pk]} for track, coverage in coverages.items()]
+    unanswered = [track.pk for track, coverage in coverages.items() if coverage.items[State.WAITING]]
+    exporting = Job.objects.filter(pk=query_number(request, "export"), key__startswith=f"export:{upload.pk}:")
+    context = {
+        "upload": upload,
+        "panels": panels,
+        "converting": latest_job("suggest", unanswered[0]) if unanswered else None,
+        "exports": EXPORTS,
+        "exporting": exporting.first(),
+    }
+    return render(request, "records/results.html", context)
+
+
+@requires(Permission.UPLOAD)
+def records(request: Request, upload_id: int) -> HttpResponse:
+    """A search matches the text, the record id, or a standard term in any of its wordings."""
+    upload = _own(request, upload_id, ready=True)
+    found = upload.records.order_by("row")
+    if query := query_text(request):
+        answers = AnswerLabel.objects.filter(label__term=query).values("answer")
+        items = Item.objects.filter(tallies__upload=upload).filter(
+            Q(key=match_key(query))
+            | Q(state=State.CONFIRMED, decision__answer__in=answers)
+            | Q(state__in=[State.EXACT, State.MACHINE, State.SPOT_CHECK], suggestion__in=answers)
+        )
+        mentioning = Mention.objects.filter(item__in=items).values("record")
+        found = found.filter(Q(text__icontains=query) | Q(identifier=query) | Q(pk__in=mentioning))
+    page = paginate(request, found, size=30)
+    context = {"upload": upload, "page": page, "rows": marked_cells(page.rows), "query": query}
+    return render(request, "records/records.html", context)
+
+
+@requires(Permission.UPLOAD)
+def export(request: Request, upload_id: int, table: str) -> HttpResponse | FileResponse:
+    """A POST has the file made afresh, and a GET fetches it."""
+    upload = _own(request, upload_id)
+    if table not in EXPORTS:
+        raise Http404
+    if request.method == "POST":
+        job = actions.request_export(actor=request.user, upload=upload, table=table, language=get_language())
+        return redirect(reverse("records:upload", args=[upload.pk], query={"export": job.pk}))
+    path = export_path(upload, table)
+    if not path.exists():
+        raise Http404
+    name = f"{PurePath(upload.name).stem}_{EXPORTS[table]}{path.suffix}"
+    return FileResponse(path.open("rb"), as_attachment=True, filename=name)
+
+
+@requires(Permission.UPLOAD)
+@require_POST
+def set_cleared(request: Request, upload_id: int) -> HttpResponse:
+    actions.set_cleared(actor=request.user, upload=_own(request, upload_id), cleared="cleared" in request.POST)
+    return redirect("records:upload", upload_id)
+
+
+@requires(Permission.UPLOAD)
+@require_POST
+def delete(request: Request, upload_id: int) -> HttpResponse:
+    actions.delete_upload(actor=request.user, upload=_own(request, upload_id))
+    return redirect("records:uploads")

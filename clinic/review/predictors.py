@@ -1,0 +1,18 @@
+"""Loaded models, kept between jobs. Only workers call this."""
+
+from functools import lru_cache
+
+from clinic.review.models import ModelVersion, Track
+from ml import folders
+from ml.contract import Overrides, Predictor
+
+
+def predictor(track: Track, version: ModelVersion, threshold: float | None = None) -> Predictor:
+    return _load(track, track.revision, version, version.folder, threshold)
+
+
+@lru_cache(maxsize=6)
+def _load(track: Track, revision: int, version: ModelVersion, folder: str, threshold: float | None) -> Predictor:
+    """`revision` and `folder` are only part of the cache's key."""
+    vocabulary = track.vocabulary.terms() if track.vocabulary else None
+    return folders.load(version.path, Overrides(vocabulary, threshold))

@@ -1,0 +1,78 @@
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from clinic.review.models import Label, Vocabulary
+from clinic.review.models.vocabularies import MAX_CODE_LENGTH, MAX_TERM_LENGTH
+from clinic.terms.models import SheetImport
+from clinic.web.forms import IdField, IdsField, SheetField
+
+
+class VocabularyForm(forms.Form):
+    name = forms.CharField(label=_("Name of the vocabulary"), max_length=60)
+    kind = forms.ChoiceField(
+        label=_("What it holds"),
+        choices=Vocabulary.Kind.choices,
+        initial=Vocabulary.Kind.OTHER,
+        help_text=_("The newest vocabulary of a kind is suggested for columns such as 症状, 证型 and 治法."),
+    )
+    file = SheetField(required=False, help_text=SheetImport.Holds.TERMS.label)
+
+
+class SheetForm(forms.Form):
+    holds = forms.ChoiceField(
+        label=_("What it holds"),
+        choices=SheetImport.Holds.choices,
+        initial=SheetImport.Holds.TERMS,
+        widget=forms.RadioSelect,
+        help_text=_("Join several synonyms or standard terms with ##. Known pairs are used for training."),
+    )
+    file = SheetField()
+
+
+class LabelForm(forms.Form):
+    term = forms.CharField(
+        label=_("Standard term"),
+        max_length=MAX_TERM_LENGTH,
+        help_text=_("Earlier decisions follow a renamed term. For a new meaning, retire it and add another."),
+    )
+    code = forms.CharField(label=_("Code"), max_length=MAX_CODE_LENGTH, required=False)
+    synonyms = forms.CharField(
+        label=_("Synonyms"),
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea(attrs={"rows": 4}),
+        help_text=_("One a line. A synonym is converted without review."),
+    )
+    status = forms.ChoiceField(label=_("Status"), choices=Label.Status.choices)
+
+    def clean_synonyms(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.cleaned_data["synonyms"].splitlines()))))
+
+
+class StepForm(forms.Form):
+    """One step in the queue. `text` is the proposed term, the note on a wrong split, or the question."""
+
+    action = forms.ChoiceField(choices=[(name, name) for name in ("save", "none", "propose", "split", "ask", "skip")])
+    item = IdField()
+    seen = IdField(required=False)
+    shown = IdField(required=False)
+    labels = IdsField()
+    skipped = IdsField()
+    text = forms.CharField(required=False, max_length=MAX_TERM_LENGTH)
+
+
+class ShownItemForm(forms.Form):
+    """One row of a page to approve."""
+
+    seen = IdField(required=False)
+    shown = IdField()
+
+
+class UndoForm(forms.Form):
+    batch = forms.UUIDField()
+
+
+class ApprovalForm(forms.Form):
+    listed = IdsField()
+    approved = IdsField()
+    skipped = IdsField()

@@ -1,0 +1,115 @@
+"""Reviewing one term at a time. Every step saves and returns the next term in one request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from clinic.accounts.access import Request, requires
+from clinic.accounts.roles import Permission
+from clinic.errors import Conflict, translate
+from clinic.review import queues
+from clinic.review.actions import claims, decisions
+from clinic.review.actions.labels import propose_label
+from clinic.review.models import Label, Track
+from clinic.review.models.vocabularies import search_labels
+from clinic.terms import cards
+from clinic.terms.forms import StepForm, UndoForm
+from clinic.web.forms import cleaned
+from clinic.web.pages import query_number, query_text
+from ml.messages import InputError, gettext_noop
+
+doctors = requires(Permission.REVIEW)
+TRACKS = Track.objects.filter(capability="terms").select_related("vocabulary")
+MAX_SKIPPED = 200
+SEARCH_RESULTS = 8
+
+
+@doctors
+def queue(request: Request, track_id: int) -> HttpResponse:
+    """The next term, or with `?item=` one that she wants to decide again."""
+    track = get_object_or_404(TRACKS, pk=track_id)
+    if item_id := query_number(request, "item"):
+        claims.claim(actor=request.user, item=get_object_or_404(track.items, pk=item_id))
+    return _card(request, track, item_id=item_id)
+
+
+@doctors
+@require_POST
+def step(request: Request, track_id: int) -> HttpResponse:
+    track, form = get_object_or_404(TRACKS, pk=track_id), cleaned(StepForm(request.POST))
+    skipped = form["skipped"][-MAX_SKIPPED:]
+    try:
+        if form["action"] == "skip":
+            skipped.append(form["item"])
+        elif form["action"] == "ask":
+            item = get_object_or_404(track.items, pk=form["item"])
+            claims.ask_colleague(actor=request.user, item=item, question=form["text"])
+        else:
+            decisions.decide(actor=request.user, track=track, verdicts=[_verdict(request, track, form)])
+    except Conflict as conflict:
+        return _card(request, track, skipped=skipped, notice=translate(conflict), status=409)
+    return _card(request, track, skipped=skipped)
+
+
+@doctors
+@require_POST
+def undo(request: Request, track_id: int) -> HttpResponse:
+    track = get_object_or_404(TRACKS, pk=track_id)
+    item_ids = decisions.undo(actor=request.user, track=track, **cleaned(UndoForm(request.POST)))
+    if not request.htmx:
+        return redirect("terms:approve", track.pk)
+    notice = _("Undone: %(count)s") % {"count": len(item_ids)}
+    claims.claim(actor=request.user, item=track.items.get(pk=item_ids[0]))
+    return _card(request, track, item_id=item_ids[0], notice=notice)
+
+
+@doctors
+def search(request: Request, track_id: int) -> HttpResponse:
+    track, query = get_object_or_404(TRACKS, pk=track_id), query_text(request)
+    labels = Label.objects.filter(vocabulary=track.vocabulary_id).exclude(status=Label.Status.RETIRED)
+    found = search_labels(labels, query)[:SEARCH_RESULTS] if query else []
+    return render(request, "terms/search.html", {"labels": found, "query": query})
+
+
+@doctors
+def coverage(request: Request, track_id: int) -> HttpResponse:
+    """Fetched apart from the term, so that counting never delays a step."""
+    return render(request, "coverage.html", {"coverage": queues.coverage(get_object_or_404(TRACKS, pk=track_id))})
+
+
+def _verdict(request: Request, track: Track, form: dict[str, Any]) -> decisions.Verdict:
+    action = form["action"]
+    found = Label.objects.in_bulk(form["labels"]) if action in ("save", "propose") else {}
+    labels = [found[pk] for pk in form["labels"] if pk in found]
+    if action == "propose" and form["text"] and track.vocabulary:
+        labels.append(propose_label(actor=request.user, vocabulary=track.vocabulary, term=form["text"]))
+    elif action == "propose" or (action == "save" and not labels):
+        raise InputError(gettext_noop("Choose a term, or say that none fits."))
+    split = action == "split"
+    note = form["text"] if split else ""
+    return decisions.Verdict(form["item"], form["seen"], form["shown"], labels, wrong_split=split, note=note)
+
+
+def _card(
+    request: Request,
+    track: Track,
+    *,
+    item_id: int | None = None,
+    skipped: Sequence[int] = (),
+    notice: str = "",
+    status: int = 200,
+) -> HttpResponse:
+    items = cards.load_items([item_id] if item_id else claims.claim_next(actor=request.user, track=track, skip=skipped))
+    context = {
+        "track": track,
+        "card": cards.card(track, items[0]) if items else None,
+        "remaining": None if items else queues.remaining(request.user, track),
+        "last": queues.last_batch(request.user, track),
+        "skipped": skipped,
+        "notice": notice,
+    }
+    return render(request, "terms/card.html" if request.htmx else "terms/queue.html", context, status=status)
