@@ -41,9 +41,7 @@ def patch_sheet(book: Workbook, columns: NewColumns) -> None:
         right = column_letters(max(last_column, additions.last_column, 1))
         dimension = f"A1:{right}{max(last_row, additions.last_row, 1)}".encode()
         head = _DIMENSION.sub(rb"\g<1>" + dimension, _with_widths(sheet.head, sheet.prefix, additions), count=1)
-        # Sorting by a filter moves only the filter's columns, which would part each record from its results.
-        tail = _FILTER_END.sub(rb"\g<1>" + column_letters(max(additions.last_column, 1)).encode(), sheet.tail, count=1)
-        book.write_sheet(part, head, spool, tail)
+        book.write_sheet(part, head, spool, _with_wider_filter(sheet.tail, additions))
 
 
 def _measure(sheet: SheetXml) -> tuple[int, int, int]:
@@ -97,6 +95,15 @@ def _spliced(cells: bytes, new: bytes, additions: Additions) -> bytes:
             end = found.start()
             break
     return cells[:start] + new + cells[end:]
+
+
+def _with_wider_filter(tail: bytes, additions: Additions) -> bytes:
+    """Sorting by a filter moves only the filter's columns, which would part each record from its results."""
+
+    def widened(found: re.Match[bytes]) -> bytes:
+        return found[1] + column_letters(max(column_number(found[2]), additions.last_column)).encode()
+
+    return _FILTER_END.sub(widened, tail, count=1)
 
 
 def _with_widths(head: bytes, prefix: bytes, additions: Additions) -> bytes:

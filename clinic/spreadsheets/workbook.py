@@ -31,8 +31,7 @@ _BLANK_PARTS = {
     f'<Override PartName="/xl/workbook.xml" ContentType="{_CONTENT_TYPE % "sheet.main"}"/></Types>',
     "_rels/.rels": f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
     f'<Relationship Id="rId1" Type="{_LINKS}/officeDocument" Target="xl/workbook.xml"/></Relationships>',
-    "xl/workbook.xml": f'<workbook xmlns="{_MAIN}" xmlns:r="{_LINKS}">'
-    "<workbookPr/><bookViews><workbookView/></bookViews><sheets/></workbook>",
+    "xl/workbook.xml": f'<workbook xmlns="{_MAIN}" xmlns:r="{_LINKS}"><workbookPr/><sheets/></workbook>',
     "xl/_rels/workbook.xml.rels": f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships"/>',
 }
 _BLANK_STYLES = (
@@ -96,6 +95,9 @@ class Workbook:
             self._styles = etree.fromstring(_BLANK_STYLES % self.namespace)
             self._edited[self._add_part("styles")[0]] = self._styles
         self.bold = self._add_bold()
+        if self._root.find("{*}bookViews") is None:  # a frozen header refers to the first view
+            self._root.find("{*}sheets").addprevious(views := _append(self._root, "bookViews"))
+            _append(views, "workbookView")
 
     def spool(self) -> IO[bytes]:
         """Room on disk for a sheet's rows, since what precedes them in the file depends on them."""

@@ -68,8 +68,10 @@ def _decode(data: bytes) -> str:
 
 
 def _cut(text: str, separator: str, *, quoted: bool, strict: bool = False) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, quoting=quoting, strict=strict)
+    lines = io.StringIO(text, newline="")
+    return csv.reader(
+        lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=strict
+    )
 
 
 def _sample_rows(text: str, separator: str, *, quoted: bool) -> list[list[str]]:
@@ -104,8 +106,9 @@ def _fit(widths: list[int], *, may_be_ragged: bool) -> float:
         return 1 + regular if regular >= 0.95 and len(body) > 1 else 0
     cut = sum(width > 1 for width in body) / len(body)
     header_is_widest = body[0] == max(body) and (titles == 0 or cut > 0.8)
-    one_odd_row = titles == 0 and body[0] == usual and cut == 1 and regular >= 0.5
-    return len(body) * cut / len(widths) + regular if regular >= 0.8 or header_is_widest or one_odd_row else 0
+    every_line_is_cut = titles == 0 and cut == 1
+    is_table = regular >= 0.8 or header_is_widest or every_line_is_cut
+    return len(body) * cut / len(widths) + regular if is_table else 0
 
 
 def _usual_width(widths: list[int]) -> int:

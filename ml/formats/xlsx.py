@@ -74,6 +74,8 @@ def _first_rows(sheet: SheetXml, count: int) -> bytes:
         kept.append(chunk[:end])
         if end is not None:
             break
+        if sum(map(len, kept)) > limits.MAX_PIECE_BYTES:
+            raise limits.unpacks_too_far()
     return b"".join(kept) + b"</%ssheetData></%sworksheet>" % (sheet.prefix, sheet.prefix)
 
 
@@ -106,7 +108,7 @@ def _string_sizes(book: Package) -> list[int]:
 
 def _check_size(sheet: SheetXml, string_sizes: list[int], cells_held: int) -> None:
     """calamine allocates the whole rectangle that holds the filled cells, and copies a shared string for each use."""
-    height = width = text_bytes = 0
+    height = width = count = text_bytes = 0
     for chunk in sheet.rows():
         height, width = map(max, (height, width), extent(FILLED_CELL, chunk))
         limits.check_extent(height, width, cells_held)
@@ -114,7 +116,8 @@ def _check_size(sheet: SheetXml, string_sizes: list[int], cells_held: int) -> No
             text_bytes += sum(map(string_sizes.__getitem__, map(int, _STRING_USE.findall(chunk))))
         except IndexError:
             raise limits.damaged() from None
-        if text_bytes > limits.MAX_UNPACKED_BYTES:
+        count += chunk.count(b"v>") // 2 + chunk.count(b"is>") // 2  # a position can be given many times
+        if text_bytes > limits.MAX_UNPACKED_BYTES or count > limits.MAX_CELLS:
             raise limits.unpacks_too_far()
 
 
