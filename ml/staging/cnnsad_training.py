@@ -1,0 +1,201 @@
+"""Training CNNSAD: Skip-Gram vectors, then a network per stage, with transfer and dynamic sampling."""
+
+import copy
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from gensim.models import Word2Vec
+from sklearn.cluster import KMeans
+from torch import nn
+
+from ml.contract import Json, Progress, Run
+from ml.messages import gettext_noop
+from ml.neural.device import device
+from ml.neural.training import Plan, fit
+from ml.staging.case import Case
+from ml.staging.cnnsad import WIDTHS, Cnnsad
+from ml.staging.groups import STAGES
+from ml.staging.wording import CHINESE
+from ml.staging.words import UNKNOWN, Cutter, WordList, profile, shareable_words
+
+DIMENSIONS = 48
+FILTERS = 32
+BLOCK = 64
+# Sampling probabilities are updated after each round. A round draws about as many records as there are.
+ROUNDS = 12
+FEWEST_BLOCKS_A_ROUND = 4
+SKIP_GRAM_EPOCHS = 5
+PIECE = 16
+KINDS_OF_RECORD = 8
+MOST_RECORDS_PROFILED = 2000
+
+SEGMENTING = gettext_noop("Cutting the records into words")
+EMBEDDING = gettext_noop("Learning word vectors")
+TRAINING = gettext_noop("Training a network for each stage")
+
+
+# A record's stage, and its target, which may give T, N and M.
+Labels = tuple[str, Json]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    words: WordList
+    ids: list[np.ndarray]
+    vectors: np.ndarray
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.filters = nn.ModuleList(nn.Linear(width * DIMENSIONS, FILTERS) for width in WIDTHS)
+        self.dropout = nn.Dropout(0.3)
+        self.output = nn.Linear(len(WIDTHS) * FILTERS, 1)
+
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+        """A filter is stored as a linear layer over `width` vectors laid end to end, as `Cnnsad` applies it."""
+        channels, pooled = vectors.transpose(1, 2), []
+        for width, layer in zip(WIDTHS, self.filters, strict=True):
+            kernel = layer.get_parameter("weight").view(FILTERS, width, DIMENSIONS).transpose(1, 2)
+            pooled.append(nn.functional.conv1d(channels, kernel, layer.get_parameter("bias")).max(dim=2).values)
+        return self.output(self.dropout(torch.cat(pooled, dim=1).relu())).squeeze(1)
+
+
+class Sampler:
+    """Draws blocks that are half positive, favouring records that the network has been getting wrong."""
+
+    def __init__(self, positive: np.ndarray, chance: np.random.Generator) -> None:
+        self._positive, self._chance = positive, chance
+        self.weights = np.ones(len(positive))
+
+    def update(self, predicted: np.ndarray) -> None:
+        self.weights *= np.exp(np.abs(self._positive - predicted))
+
+    def draw(self) -> np.ndarray:
+        halves = (np.flatnonzero(self._positive), np.flatnonzero(~self._positive))
+        return np.concatenate(
+            [self._chance.choice(half, BLOCK // 2, p=self.weights[half] / self.weights[half].sum()) for half in halves]
+        )
+
+
+def prepare(cases: Sequence[Case], run: Run) -> Corpus:
+    cut: Cutter = list
+    if any(CHINESE.search(case.text) for case in cases):
+        from ml.segmentation import load_segmenter  # 800 MB, so only for Chinese
+
+        run.report(Progress(SEGMENTING, 0.1))
+        cut = load_segmenter().cut
+    records = []
+    for number, case in enumerate(cases):
+        run.report(Progress(SEGMENTING, 0.1 + 0.1 * number / len(cases)))
+        records.append(shareable_words(case, cut))
+    words = WordList.learn(records)
+    ids = [words.encode(case) for case in cases]
+    return Corpus(words, ids, _skip_gram(ids, len(words), run))
+
+
+def train(
+    corpus: Corpus, examples: Sequence[Labels], run: Run, *, transfer: bool = True, sampling: bool = True
+) -> Cnnsad:
+    counts = Counter(stage for stage, _ in examples)
+    order = sorted(counts, key=lambda stage: (-counts[stage], stage))
+    networks: dict[str, Network] = {}
+    for number, stage in enumerate(order):
+        torch.manual_seed(run.seed + number)
+        source = source_stage(stage, list(networks), examples) if transfer and networks else None
+        networks[stage] = copy.deepcopy(networks[source]) if source else Network()
+        positive = np.array([own == stage for own, _ in examples])
+        span = (0.3 + 0.65 * number / len(order), 0.3 + 0.65 * (number + 1) / len(order))
+        plan = Plan(f"stage-{stage}", TRAINING, ROUNDS, span, batch_size=1, learning_rate=5e-3)
+        _fit_stage(networks[stage], corpus, positive, plan, run, sampling)
+    weights = {
+        f"{stage}.{name}": tensor.cpu().numpy()
+        for stage, network in networks.items()
+        for name, tensor in network.state_dict().items()
+    }
+    return Cnnsad(corpus.words, weights | {"vectors": corpus.vectors} | _familiarity(corpus, run.seed))
+
+
+def source_stage(stage: str, larger: Sequence[str], examples: Sequence[Labels]) -> str:
+    """The larger stage whose records share most T, N and M labels with this one's, or else the nearest."""
+
+    def labels(of: str) -> Counter[str]:
+        return Counter(target[key][:2] for each, target in examples if each == of for key in "tnm" if target.get(key))
+
+    own = labels(stage)
+    return max(
+        larger, key=lambda other: ((own & labels(other)).total(), -abs(STAGES.index(other) - STAGES.index(stage)))
+    )
+
+
+def logits(network: Network, vectors: torch.Tensor, records: Sequence[np.ndarray]) -> torch.Tensor:
+    """In pieces of similar length, so that little of the work is padding."""
+    order = np.argsort([len(ids) for ids in records])
+    pieces = []
+    for start in range(0, len(order), PIECE):
+        piece = [records[index] for index in order[start : start + PIECE]]
+        padded = np.stack([np.pad(ids, (0, len(piece[-1]) + max(WIDTHS) - len(ids))) for ids in piece])
+        pieces.append(network(vectors[torch.from_numpy(padded)]))
+    return torch.cat(pieces)[torch.from_numpy(np.argsort(order))].float()
+
+
+def _fit_stage(network: Network, corpus: Corpus, positive: np.ndarray, plan: Plan, run: Run, sampling: bool) -> None:
+    chance = np.random.default_rng(run.seed)
+    sampler = Sampler(positive, chance)
+    vectors = torch.from_numpy(corpus.vectors).to(device())
+    blocks = max(FEWEST_BLOCKS_A_ROUND, len(positive) // BLOCK)
+    drawn = 0
+
+    def loss(_: list[int]) -> torch.Tensor:
+        nonlocal drawn
+        if sampling and drawn and drawn % blocks == 0:
+            with torch.no_grad():
+                sampler.update(logits(network.eval(), vectors, corpus.ids).sigmoid().cpu().numpy())
+            network.train()
+        drawn += 1
+        block = sampler.draw() if sampling else chance.integers(len(positive), size=BLOCK)
+        predicted = logits(network, vectors, [corpus.ids[index] for index in block])
+        return nn.functional.binary_cross_entropy_with_logits(
+            predicted, torch.from_numpy(positive[block]).to(predicted)
+        )
+
+    # To the shared loop an "example" is a whole block, which is drawn only when its turn comes.
+    fit(network, range(blocks), loss, plan, run)
+
+
+def _skip_gram(records: list[np.ndarray], size: int, run: Run) -> np.ndarray:
+    sentences = [ids[ids != UNKNOWN].tolist() for ids in records]
+    vectors = np.zeros((size, DIMENSIONS), dtype=np.float32)
+    if not any(sentences):
+        return vectors
+    # One worker, because several make the result depend on their timing.
+    model = Word2Vec(vector_size=DIMENSIONS, sg=1, window=4, min_count=1, workers=1, seed=run.seed)
+    model.build_vocab(sentences)
+    rates = np.linspace(0.025, 0.001, SKIP_GRAM_EPOCHS + 1)
+    for epoch in range(SKIP_GRAM_EPOCHS):
+        run.report(Progress(EMBEDDING, 0.2 + 0.1 * epoch / SKIP_GRAM_EPOCHS))
+        model.train(
+            sentences, total_examples=len(sentences), epochs=1, start_alpha=rates[epoch], end_alpha=rates[epoch + 1]
+        )
+    learnt = model.wv.vectors - model.wv.vectors.mean(axis=0)
+    vectors[model.wv.index_to_key] = 2 * learnt / np.maximum(np.linalg.norm(learnt, axis=1, keepdims=True), 1e-6)
+    return vectors
+
+
+def _familiarity(corpus: Corpus, seed: int) -> dict[str, np.ndarray]:
+    sample = corpus.ids[:: 1 + len(corpus.ids) // MOST_RECORDS_PROFILED]
+    profiles = np.stack([profile(ids, len(corpus.words)) for ids in sample])
+    # A kind is the mean of many records, so that it tells nothing about any one of them.
+    count = max(1, min(KINDS_OF_RECORD, len(np.unique(profiles, axis=0)) // 50))
+    clusters = KMeans(count, n_init=1, random_state=seed).fit(profiles)
+    sizes = np.bincount(clusters.labels_, minlength=count)
+    kinds = clusters.cluster_centers_[sizes >= min(10, sizes.max())]
+    kinds = kinds / np.maximum(np.linalg.norm(kinds, axis=1, keepdims=True), 1e-6)
+    return {
+        "kinds": np.ascontiguousarray(kinds, dtype=np.float32),
+        "least_likeness": np.array([max(0.1, np.quantile((profiles @ kinds.T).max(axis=1), 0.02))]),
+        "fewest_words": np.array([max(10, np.quantile([len(ids) for ids in corpus.ids], 0.02) / 2)]),
+    }
