@@ -29,8 +29,13 @@ INSTALLED_APPS = [
     "clinic.jobs",
     "clinic.review",
     "clinic.records",
+    "clinic.scoring",
     "clinic.training",
     "clinic.terms",
+    "clinic.cases",
+    "clinic.staging",
+    "clinic.simplify",
+    "clinic.replies",
     "clinic.home",
     "django.forms",
 ]
@@ -64,7 +69,6 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "clinic.web.tags",
                 "clinic.web.charts",
-                "clinic.training.metric_names",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -6,6 +6,11 @@ urlpatterns = [
     path("", include("clinic.terms.urls")),
     path("jobs/", include("clinic.jobs.urls")),
     path("uploads/", include("clinic.records.urls")),
+    path("staging/", include("clinic.staging.urls")),
+    path("cases/", include("clinic.cases.urls")),
+    path("simplify/", include("clinic.simplify.urls")),
+    path("replies/", include("clinic.replies.urls")),
+    path("studies/", include("clinic.scoring.urls")),
     path("models/", include("clinic.training.urls")),
 ]
 

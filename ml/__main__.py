@@ -38,6 +38,8 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--method", help="; ".join(f"{c}: {', '.join(m)}" for c, m in capabilities.METHODS.items()))
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--option", action="append", default=[], metavar="NAME=VALUE", help="a setting of the method")
+    train.add_argument("--knowledge", metavar="FILE", help="replies: triples of head, relation and tail")
+    train.add_argument("--acts", metavar="FILE", help="replies: utterances with act labels")
     train.set_defaults(command=_train)
 
     predict = commands.add_parser("predict", help="JSON Lines in on standard input, JSON Lines out")
@@ -74,6 +76,7 @@ def _train(arguments: argparse.Namespace) -> None:
 
     data = engine.read_dataset(arguments.data)
     options = dict(option.partition("=")[::2] for option in arguments.option)
+    options |= {name: file for name in ("knowledge", "acts") if (file := getattr(arguments, name))}
     out = arguments.out.resolve()
     checkpoints = out.with_name(f".{out.name}.checkpoints")
     # What an interrupted command left may come from other data.

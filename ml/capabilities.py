@@ -6,6 +6,8 @@ from typing import cast
 from ml.contract import Engine
 from ml.messages import gettext_noop
 
+ENDPOINT = gettext_noop("the hospital's own language model")
+
 # The first method of each is the quickest, and makes an installation's first model.
 METHODS = {
     "terms": {
@@ -16,11 +18,22 @@ METHODS = {
     "cases": {
         "small": gettext_noop("for a CPU; about half an hour"),
         "scpm": gettext_noop("the paper's 12 layers; needs a GPU"),
+        "endpoint": ENDPOINT,
     },
     "staging": {
         "combined": gettext_noop("the TNM reader with CNNSAD"),
         "reader": gettext_noop("the TNM reader alone"),
         "cnnsad": gettext_noop("the paper's model alone"),
+    },
+    "simplify": {
+        "glossary": gettext_noop("the glossary alone; no training"),
+        "t5": gettext_noop("fine-tunes T5 for English; up to 45 minutes"),
+        "endpoint": ENDPOINT,
+    },
+    "replies": {
+        "retrieval": gettext_noop("approved replies and the knowledge graph"),
+        "combined": gettext_noop("adds the paper's model; up to half an hour"),
+        "endpoint": ENDPOINT,
     },
 }
 

@@ -52,7 +52,12 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   });
 }
 
-document.addEventListener("change", ({ target }) => target.closest("form[data-submit-on-change]")?.requestSubmit());
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-check-all]")) {
+    target.form.querySelectorAll("[type=checkbox]").forEach((box) => (box.checked = target.checked));
+  }
+  target.closest("form[data-submit-on-change]")?.requestSubmit();
+});
 
 document.addEventListener("submit", (event) => {
   const { confirm: question, forgetDrafts } = event.target.dataset;

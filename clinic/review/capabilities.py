@@ -1,10 +1,10 @@
 """What the shared loop needs to know about a capability. Each capability's app registers one when it is ready."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ml.contract import Json
+from ml.contract import Example, Json
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -12,19 +12,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Capability:
-    """`queue_url` names a URL that takes a track's id. `describe` puts an output on one line, and two labelled
-    outputs with the same description are the same answer. Text that a model wrote (`writes_text`) is a draft that
-    someone may be editing, so a new release does not write it again. `prepare` makes what a new installation
-    starts with, and is called by every `setup`.
-    """
-
     name: str
     title: "StrOrPromise"
+    # The name of a URL that takes a track's id.
     queue_url: str
+    # An output on one line. Two outputs with the same description are the same answer.
     describe: Callable[[Json], str]
+    # How many items a worker answers before it lets a waiting job go first.
     chunk_size: int
+    # Text that a model wrote is a draft that someone may be editing, so a new release does not write it again.
     writes_text: bool = False
+    # A doctor confirms every answer, flagged or not.
+    always_review: bool = False
+    # Makes what a new installation starts with. Every `setup` calls it.
     prepare: Callable[[], None] = lambda: None
+    metric_names: Mapping[str, "StrOrPromise"] = field(default_factory=dict)
+    # For expert studies: the input line made from a confirmed example, and what raters read above the two texts.
+    study_input: Callable[[Example], Json] = lambda example: example.input
+    study_prompt: Callable[[Json], str] = lambda line: line["text"]
 
 
 CAPABILITIES: dict[str, Capability] = {}

@@ -10,7 +10,7 @@ from clinic.jobs.kinds import job_kind
 from clinic.jobs.work import Work
 from clinic.review.actions.items import locked, save_answers
 from clinic.review.models import Answer, Item, Track
-from clinic.review.models.items import state_of
+from clinic.review.models.items import undecided_state
 from clinic.review.predictors import predictor
 from ml.contract import Json
 from ml.messages import gettext_noop
@@ -67,7 +67,7 @@ class Suggester:
         save_answers(answers, ([self.label_ids[term] for term in chosen] for chosen in terms))
         rows = []
         for answer in answers:
-            state = state_of(outcome=None, suggested=answer.state, spot_check=answer.item.spot_check)
+            state = undecided_state(self.track, answer.item, answer)
             rows.append((answer.pk, state, self.track.revision, answer.item_id))
         update_rows(Item, ["suggestion_id", "state", "revision"], rows)
 

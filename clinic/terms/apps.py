@@ -3,6 +3,17 @@ from django.utils.translation import gettext_lazy as _
 
 from clinic.review.capabilities import Capability, register
 
+METRIC_NAMES = {
+    "precision": _("Precision"),
+    "recall": _("Recall"),
+    "accuracy": _("Whole answer right"),
+    "top5_recall": _("Right term in the top five"),
+    "unflagged_share": _("Share unflagged"),
+    "unflagged_accuracy": _("Unflagged answers right"),
+    "wdr_at_30": _("Errors caught by reviewing three in ten"),
+    "calibration_error": _("Calibration error"),
+}
+
 
 class TermsConfig(AppConfig):
     name = "clinic.terms"
@@ -18,5 +29,6 @@ class TermsConfig(AppConfig):
                 describe=lambda output: " + ".join(sorted(output["labels"])),
                 chunk_size=2000,
                 prepare=load_starter_vocabularies,
+                metric_names=METRIC_NAMES,
             )
         )

@@ -11,9 +11,9 @@ from clinic.errors import Conflict
 from clinic.files import store
 from clinic.jobs.actions import enqueue
 from clinic.jobs.models import Job, latest_job
+from clinic.review import datasets
 from clinic.review.actions.items import lock, outdate_suggestions
 from clinic.review.models import ModelVersion, Release, Track
-from clinic.training import datasets
 from clinic.training.models import Comparison, TrainingRun
 from ml import folders
 from ml.capabilities import METHODS

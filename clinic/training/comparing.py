@@ -2,9 +2,9 @@
 
 from statistics import fmean
 
+from clinic.review import datasets
 from clinic.review.models import ModelVersion, Release
 from clinic.review.predictors import predictor
-from clinic.training import datasets
 from clinic.training.models import Comparison
 from ml import capabilities
 from ml.contract import Json

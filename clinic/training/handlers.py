@@ -14,9 +14,10 @@ from clinic.bulk import insert_rows
 from clinic.files import data_path
 from clinic.jobs.kinds import job_kind, periodic
 from clinic.jobs.work import Released, Work
+from clinic.review import datasets
 from clinic.review.actions.items import lock
 from clinic.review.models import ModelVersion, Track
-from clinic.training import actions, datasets
+from clinic.training import actions
 from clinic.training.comparing import compare
 from clinic.training.models import TrainingRun, checkpoints_folder
 from ml import folders

@@ -15,7 +15,7 @@ from clinic.bulk import update_rows
 from clinic.errors import Conflict
 from clinic.review.actions.items import locked, request_suggestions, save_answers
 from clinic.review.models import Answer, Decision, Item, Label, State, Track
-from clinic.review.models.items import state_of
+from clinic.review.models.items import undecided_state
 from ml.contract import Json
 from ml.messages import InputError, gettext_noop
 
@@ -89,11 +89,7 @@ def undo(*, actor: User, track: Track, batch: uuid.UUID) -> list[int]:
     undos, restored, undo_batch = [], [], uuid.uuid4()
     for decision in decisions:
         item, previous = decision.item, decision.previous
-        state = state_of(
-            outcome=previous.outcome if previous else None,
-            suggested=item.suggestion.state if item.suggestion else None,
-            spot_check=item.spot_check,
-        )
+        state = previous.outcome if previous else undecided_state(track, item, item.suggestion)
         restored.append((decision.previous_id, state, item.pk))
         undos.append(
             Decision(

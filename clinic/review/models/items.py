@@ -26,8 +26,8 @@ class Item(models.Model):
     """One input of one track, however often it occurs.
 
     `suggestion` is the machine's latest answer, made at the track's `revision`, and `decision` the latest that has
-    not been undone. `state` follows from the two (see `state_of`). `held_out` items score models and never train
-    them; `cleared` ones come from a source that may be used for training.
+    not been undone. `state` is the decision's outcome, else `undecided_state`. `held_out` items score models and
+    never train them; `cleared` ones come from a source that may be used for training.
     """
 
     track = models.ForeignKey(Track, models.PROTECT, related_name="items", db_index=False)
@@ -71,11 +71,14 @@ class Item(models.Model):
         return self.decision.answer if self.decision and self.state == State.CONFIRMED else self.suggestion
 
 
-def state_of(*, outcome: str | None, suggested: str | None, spot_check: bool) -> str:
-    """An item's state, from its decision's `outcome` and its suggestion's `state`."""
-    if outcome:
-        return outcome
-    return State.SPOT_CHECK if spot_check and suggested == State.MACHINE else suggested or State.WAITING
+def undecided_state(track: Track, item: Item, suggestion: "Answer | None") -> State:
+    if not suggestion:
+        return State.WAITING
+    if suggestion.output.get("flagged") or track.traits.always_review:
+        return State.FLAGGED
+    if not suggestion.version_id:
+        return State.EXACT
+    return State.SPOT_CHECK if item.spot_check else State.MACHINE
 
 
 class Answer(models.Model):
@@ -96,13 +99,6 @@ class Answer(models.Model):
     @property
     def full_output(self) -> Json:
         return {**self.output, "labels": [label.term for label in self.labels]}
-
-    @property
-    def state(self) -> State:
-        """Where this answer leaves an item that nobody has decided."""
-        if self.output.get("flagged"):
-            return State.FLAGGED
-        return State.MACHINE if self.version_id else State.EXACT
 
 
 class AnswerLabelManager(models.Manager["AnswerLabel"]):

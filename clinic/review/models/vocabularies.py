@@ -64,10 +64,10 @@ class Label(models.Model):
         return self.term
 
     def with_spellings(self) -> "Label":
-        """Fill in everything that a search may type for this term, as `|a|b|`."""
-        wordings = [self.term, *self.synonyms]
-        spellings = [*map(match_key, [*wordings, self.code]), *(key for text in wordings for key in pinyin_keys(text))]
-        self.spellings = f"|{'|'.join(filter(None, spellings))}|"
+        """Fill in everything that a search may type, each between bars. A tab follows the term's own spellings."""
+        own = [match_key(self.term), *pinyin_keys(self.term), match_key(self.code)]
+        others = [key for synonym in self.synonyms for key in (match_key(synonym), *pinyin_keys(synonym))]
+        self.spellings = "".join([*(f"|{key}|\t" for key in own), *(f"|{key}|" for key in others)])
         return self
 
 
@@ -76,8 +76,9 @@ def search_labels(labels: models.QuerySet[Label], query: str) -> models.QuerySet
     # Input methods put apostrophes between syllables.
     key = match_key(query).replace("'", "")
     closeness = models.Case(
-        models.When(spellings__contains=f"|{key}|", then=0),
-        models.When(spellings__contains=f"|{key}", then=1),
-        default=2,
+        models.When(spellings__contains=f"|{key}|\t", then=0),
+        models.When(spellings__contains=f"|{key}|", then=1),
+        models.When(spellings__contains=f"|{key}", then=2),
+        default=3,
     )
     return labels.filter(spellings__contains=key).order_by(closeness, Length("term"), "pk")

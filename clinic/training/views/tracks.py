@@ -11,8 +11,9 @@ from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.errors import translate
 from clinic.jobs.models import Job, Status
+from clinic.review import datasets
 from clinic.review.models import Release, Track
-from clinic.training import actions, datasets, quality
+from clinic.training import actions, quality
 from clinic.training.forms import ArchiveForm, SettingsForm, ThresholdForm
 from clinic.training.models import TrainingRun
 from clinic.web.charts import Chart

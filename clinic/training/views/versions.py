@@ -35,7 +35,11 @@ def version(request: Request, version_id: int) -> HttpResponse:
     comparison = actions.current_comparison(version, live) or version.comparisons.last()
     run = TrainingRun.objects.filter(version=version).first()
     sources = version.decisions.values_list("kind").annotate(Count("pk"))
+    names = version.track.traits.metric_names
+    compared = comparison.metrics if comparison else []
     context = {
+        "metrics": [(names.get(key, key), value) for key, value in version.summary.get("metrics", {}).items()],
+        "compared_metrics": [(names.get(key, key), *values) for key, *values in compared],
         "version": version,
         "live": live,
         "comparison": comparison,

@@ -1,0 +1,2 @@
+app_name = "simplify"
+urlpatterns: list = []
