@@ -1,0 +1,1 @@
+"""Case generation: synthetic descriptions from a small sample of real ones."""
