@@ -1,8 +1,8 @@
 """Telling whether a text copies a record, without keeping the record.
 
 Each record is a small Bloom filter of its salted three-character runs. A filter never misses a run that the record
-has, and wrongly claims about an eighth of all others. One answer therefore says little, and a record cannot be spelt out
-character by character as it could from exact hashes; a long stretch of answers says a lot.
+has, and wrongly claims about an eighth of all others. So one answer says little, where exact hashes would let a record
+be spelt out character by character; a long stretch of answers says a lot.
 """
 
 import hashlib
@@ -87,7 +87,7 @@ class Fingerprints:
 
 
 def _letters(text: str) -> tuple[str, list[int]]:
-    """Letters and digits without case or width, so that punctuation hides no copy, and where each stands in the text."""
+    """Letters and digits without case or width, so that punctuation hides no copy, and the place of each."""
     folded = [(at, c) for at, raw in enumerate(text) for c in unicodedata.normalize("NFKC", raw).lower() if c.isalnum()]
     return "".join(c for _, c in folded), [at for at, _ in folded]
 

@@ -29,7 +29,7 @@ _REPEATS = {6: 4, 16: 2}
 
 @dataclass(frozen=True)
 class Verdict:
-    """A text with `leaks` must not leave; one with `flaws` is drawn again; `contradictions` are for a person to judge."""
+    """A text with `leaks` must not leave; one with `flaws` is drawn again; `contradictions` are for a person."""
 
     leaks: list[str]
     flaws: list[str]

@@ -22,16 +22,19 @@ from ml.segmentation import Segmenter
 STEPS = 60
 FOLDS = 5
 FIRST_TEMPERATURE = 0.03
-MEANING_WEIGHT = 2.0
+MEANING_WEIGHT = 8
 # The task is to differ from the source. It is fully met once this share of the words is new.
-WANTED_CHANGE = 0.1
+WANTED_CHANGE = 0.08
+# Shorter text is always likelier, so each character is credited with about what an ordinary one costs, in nats.
+CHARACTER_COST = 3.0
 # A rarer word may be a name that no list knows, or a piece of one.
 MIN_TEXTS = 3
 
 _REST_OF_CLAUSE = "[^，,。；;！!？?]*"
 FACTS = re.compile(
     rf"(?:[不没无未非否勿]|排除|阴性|阳性){_REST_OF_CLAUSE}"
-    rf"|(?:[服吃喝用药输予]|注射|口含|方案|化疗){_REST_OF_CLAUSE}"
+    rf"|(?:[服吃喝用药输予抗]|注射|口含|方案|化疗){_REST_OF_CLAUSE}"
+    r"|[正异]常|好转|缓解|减轻|加重|消失|[增缩减][大小多少]|[升偏增降][高低]|[今昨前去明][天日晚年]"
     rf"|{DRUG}|{STAGE}|[左右双]|[\dA-Za-zⅠ-Ⅻ]+|[零〇二两三四五六七八九十百千万半几]+|一(?![直些点下般样起定])"
 )
 _WORD = re.compile("[\u3400-\u9fff]{2,}|[的了也都就还又很]")
@@ -167,9 +170,13 @@ def _propose(chain: _Chain, lexicon: _Lexicon, ngrams: Ngrams) -> _Proposal | No
         return None
     at, edit = chance.choice(free), chance.choice(("insert", "delete", "replace"))
     before, old, after = words[:at], words[at : at + (edit != "insert")], words[at + (edit != "insert") :]
+    neighbours = _join(before[-1:]), _join(after[:1])
     new = []
-    if edit != "delete":
-        text = lexicon.between(_join(before[-1:]), _join(after[:1]), chance)
+    if edit == "delete":
+        if neighbours not in lexicon.pairs:
+            return None
+    else:
+        text = lexicon.between(*neighbours, chance)
         if text is None or text == words[at].text:
             return None
         new = [_Word(text)]
@@ -177,8 +184,7 @@ def _propose(chain: _Chain, lexicon: _Lexicon, ngrams: Ngrams) -> _Proposal | No
     # Only the n-grams that overlap the edit change.
     left, right = pad(_join(before[-ORDER:]))[-ORDER:-1], pad(_join(after[:ORDER]))[ORDER - 1 :][: ORDER - 1]
     gain = ngrams.log_likelihood(left + _join(new) + right) - ngrams.log_likelihood(left + _join(old) + right)
-    # Shorter text is always likelier, so each character is credited with the cost of an ordinary one.
-    fluency = chain.fluency + gain + 3.0 * (len(_join(new)) - len(_join(old)))
+    fluency = chain.fluency + gain + CHARACTER_COST * (len(_join(new)) - len(_join(old)))
     edited = before + new + after
     bag = Counter(word.text for word in edited)
     change = ((bag - chain.original).total() + (chain.original - bag).total()) / chain.original.total()
