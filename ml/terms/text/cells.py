@@ -3,38 +3,26 @@ spaces divide, which is as far as a denial can reach."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ml.terms.text.negation import CUE, ENDED, OR, denied
+from ml.terms.text.spans import BRACKET, HAN, Span, outside_brackets
 from ml.terms.text.tongue_pulse import with_head
 
-
-@dataclass(frozen=True)
-class Span:
-    """Offsets into the untouched cell, and the term to convert: normally the slice itself."""
-
-    start: int
-    end: int
-    text: str
-
-
-_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _BLANK = " \u00a0\u3000\u200b\ufeff"
+_NUMERAL = "一二三四五六七八九十"
 _NUMBERING = r"[(（]\d{1,2}[)）]|\d{1,2}(?:[.．、](?!\d)|[)）])"
 _SEPARATOR = re.compile(
     rf"""
       (?P<stop>[，；;。｡﹐﹔！!|｜\t-\r\u2028\u2029①-⒛❶-➓㈠-㈩] | \\[nrt] | _x000D_
-        | (?<!\d), | ,(?!\d) | ,(?=\d{{1,2}}[.、)](?!\d)) | (?<=[{_HAN})）])[.．](?!\d)
-        | (?<![^\s，,、；;。.：:])(?:{_NUMBERING}|[(（][一二三四五六七八九十][)）]|[一二三四五六七八九十]、(?![二三四五六七八九]))
+        | (?<!\d), | ,(?!\d) | ,(?=\d{{1,2}}[.、)](?!\d)) | (?<=[{HAN})）])[.．](?!\d)
+        | (?<![^\s，,、；;。.：:])(?:{_NUMBERING}|[(（][{_NUMERAL}][)）]|[{_NUMERAL}]、(?![{_NUMERAL}]))
         | (?<=\\n)(?:{_NUMBERING})
-        | (?<=[{_HAN}])(?<![第颈胸腰骶])(?:[(（]\d[)）]|\d[.．])(?=[{_HAN}]))
+        | (?<=[{HAN}])(?<![第颈胸腰骶])(?:[(（]\d[)）]|\d[.．])(?=[{HAN}]))
     | (?P<pause>(?<!\d)[、､﹑] | [、､﹑](?!\d))
-    | (?P<space>(?<=[{_HAN})）℃%？?])[{_BLANK}]++(?=[{_HAN}]) | (?<=mmHg|mmhg|ol/L)[{_BLANK}]++(?=[{_HAN}]))
+    | (?P<space>(?<=[{HAN})）℃%？?])[{_BLANK}]++(?=[{HAN}]) | (?<=mmHg|mmhg|ol/L)[{_BLANK}]++(?=[{HAN}]))
     """,
     re.VERBOSE,
 )
-_BRACKET = re.compile(r"[(（\[【{〔《)）\]】}〕》]")
-_OPENING = "(（[【{〔《"
 _CONTENT = re.compile(r"[^\s\u200b\ufeff](?:.*[^\s\u200b\ufeff])?", re.DOTALL)
 _PLACEHOLDER = re.compile(r"[\W_]*+(?:[无無空略]|暂无|不详|未填|n/?a|nan|null|none|nil)?[\W_]*+", re.IGNORECASE)
 # Words that mean nothing without the next piece: 左、右胁痛, or 无 发热 typed with a space.
@@ -45,7 +33,7 @@ _MAY_DENY = re.compile("[无無未否没沒不已消]")
 _LEAD_IN = re.compile(r"(?:患者|患儿|病人|目前|现|現|但|亦|也|并|並|且|均|尚|暂)*+")
 _DENYING_NOT = re.compile(r"不(?![寐眠欲思能得孕育渴耐喜易省安适適知闻聞自规規食饥饑纳納想愿敢时時停断斷定明仁语語])")
 _ENDS_SCOPE = re.compile(r"但|伴|仍|有|[仅僅]|唯|惟|舌|苔|[脉脈]|[无無](?!力)|未|否[认認]|不伴|[没沒]有")
-_ENDED = re.compile(rf"(?:{ENDED}|[均皆][无無])$")
+_ENDED = re.compile(rf"(?:{ENDED})$")
 _OR = re.compile(OR)
 _ETCETERA = re.compile(r"(?<=.)等(?:症状?|不适|表现)?$")
 
@@ -77,33 +65,12 @@ def _trimmed(cell: str, start: int, end: int) -> list[Span]:
     return [Span(*content.span(), content[0])] if content else []
 
 
-def _bracketed(cell: str) -> list[tuple[int, int]]:
-    """The outermost pairs of brackets, in order. A bracket without a partner is an ordinary character."""
-    opened: list[int] = []
-    pairs: list[tuple[int, int]] = []
-    for bracket in _BRACKET.finditer(cell):
-        if bracket[0] in _OPENING:
-            opened.append(bracket.start())
-        elif opened:
-            start = opened.pop()
-            while pairs and pairs[-1][0] > start:
-                pairs.pop()
-            pairs.append((start, bracket.end()))
-    return pairs
-
-
 def _pieces(cell: str) -> Iterator[tuple[Span, str | None]]:
     """Each piece, with the kind of the strongest separator before it."""
-    pairs = _bracketed(cell)[::-1]
     start = 0
     kind: str | None = "stop"
-    for separator in _SEPARATOR.finditer(cell):
-        at = separator.start()
-        while pairs and pairs[-1][1] <= at:
-            pairs.pop()
-        if pairs and pairs[-1][0] < at:
-            continue
-        if content := _CONTENT.search(cell, start, at):
+    for separator in outside_brackets(_SEPARATOR, cell):
+        if content := _CONTENT.search(cell, start, separator.start()):
             yield Span(*content.span(), content[0]), kind
         if content or kind != "stop":
             kind = separator.lastgroup
@@ -163,11 +130,11 @@ def _apply_denials(cell: str, group: list[Span], commas_divide: bool) -> Iterato
 def _denied_terms(cell: str, scope: list[Span], opens_group: bool, commas_divide: bool) -> list[Span]:
     """One denied term for each finding in `scope`, or nothing if the reach of the denial is in doubt."""
     cue = _opening_cue(scope[0])
-    if not cue or cue[0] == "未":
+    if not cue or cue[0] in ("未", "没", "沒"):
         return []
     start, end = scope[0].start + cue.end(), scope[-1].end
     listed = cell[start:end].strip()
-    if _BRACKET.search(listed) or any(character in listed for character in _BLANK):
+    if BRACKET.search(listed) or any(character in listed for character in _BLANK):
         return []
     closed_by_or = _OR.search(scope[-1].text, cue.end() if len(scope) == 1 else 1)
     if not (closed_by_or or (cue["list"] and len(scope) == 1) or (opens_group and (cue["list"] or commas_divide))):
