@@ -29,7 +29,7 @@ lint: setup
 
 drill: setup
 	$(BIN)/python -m tests.drill
-	$(BIN)/python -m tests.services $(BIN)/python -m tests.drill
+	$(BIN)/python -m tests.drill --servers
 
 messages: setup
 	$(BIN)/python manage.py makemessages -l zh_Hans --no-location --no-obsolete --no-wrap -i tests -i docs

@@ -13,6 +13,7 @@ import uuid
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import django
 import psycopg
 
 from tests.services import free_port, wait_for
@@ -59,6 +60,11 @@ class Installation:
     def first_admin_link(self):
         found = re.search(r"http://\S+/welcome/\S+", self.log.read_text())
         return found and found[0]
+
+    def attach(self):
+        """Point this process's Django at the installation, so that it can call actions and read rows."""
+        os.environ.update(self.environment)
+        django.setup()
 
     def spawn(self, *arguments, **options):
         return subprocess.Popen([*self.command, *map(str, arguments)], env=self.environment, cwd=self.folder, **options)

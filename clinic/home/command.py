@@ -18,10 +18,13 @@ class InstalledCommand(BaseCommand):
 
     requires_system_checks = ()
 
+    def prepare(self) -> None:
+        set_up()
+
     def execute(self, *args: Any, **options: Any) -> Any:
         with translation.override("en"):
             try:
-                set_up()
+                self.prepare()
                 return super().execute(*args, **options)
             except InputError as error:
                 raise CommandError(translate(error)) from error

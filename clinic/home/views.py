@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
+from clinic.home.backups import last_backup
 from clinic.jobs.kinds import QUEUES
 from clinic.jobs.models import Job, Status, Worker, served_queues
 from clinic.review import queues
@@ -54,6 +55,7 @@ def health(request: Request) -> HttpResponse:
         ],
         "disk": disk,
         "disk_is_low": disk.free < LOW_DISK_BYTES,
+        "last_backup": last_backup(),
         "database": connection.display_name,
         "releases": [(track, track.live()) for track in Track.objects.select_related("vocabulary").order_by("pk")],
     }

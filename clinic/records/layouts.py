@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
-from openpyxl.utils import get_column_letter
-
 from clinic.records.models import Splitting
 from clinic.review.models import Track, Vocabulary
 from ml.contract import Json
+from ml.formats.cells import column_letters
 from ml.tables import find_header, header_key
 from ml.terms.text.cells import Span, split_cell, whole_cell
 from ml.terms.text.narrative import MentionFinder
@@ -82,7 +81,7 @@ def default_tracks(vocabularies: Sequence[Vocabulary]) -> dict[str, int]:
 def column_titles(rows: Sequence[Sequence[str]], header_row: int) -> list[str]:
     width = len(rows[0]) if rows else 0
     header = rows[header_row - 1] if 0 < header_row <= len(rows) else [""] * width
-    return [title.strip() or get_column_letter(index + 1) for index, title in enumerate(header)]
+    return [title.strip() or column_letters(index + 1) for index, title in enumerate(header)]
 
 
 def guess_layout(

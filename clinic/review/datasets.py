@@ -28,8 +28,8 @@ def held_out(track: Track) -> QuerySet[Decision]:
 
 
 def examples(decisions: QuerySet[Decision]) -> dict[int, Example]:
-    """By item id."""
-    rows = decisions.select_related("item", "answer").prefetch_related("answer__links").order_by("item__key")
+    """By item id, oldest first."""
+    rows = decisions.select_related("item", "answer").prefetch_related("answer__links").order_by("pk")
     return {row.item_id: Example(row.item.input, row.answer.full_output) for row in rows.iterator(chunk_size=2000)}
 
 

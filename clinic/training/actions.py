@@ -14,7 +14,7 @@ from clinic.jobs.models import Job, latest_job
 from clinic.review import datasets
 from clinic.review.actions.items import lock, outdate_suggestions
 from clinic.review.models import ModelVersion, Release, Track
-from clinic.training.models import Comparison, TrainingRun
+from clinic.training.models import Comparison, Endpoint, TrainingRun
 from ml import folders
 from ml.capabilities import METHODS
 from ml.messages import InputError, gettext_noop
@@ -44,6 +44,23 @@ def request_first_model(track: Track) -> None:
 
 
 @transaction.atomic
+def register_endpoint(*, actor: User, track: Track, url: str, model: str, key: str) -> TrainingRun:
+    """The endpoint becomes a candidate like any other version, and is compared and promoted the same way."""
+    authorise(actor, Permission.ADMINISTER)
+    endpoint, _ = Endpoint.objects.update_or_create(track=track, defaults={"url": url, "model": model, "key": key})
+    audit(actor, "register_endpoint", endpoint, url=url, model=model)
+    return retrain(actor=actor, track=track, method="endpoint")
+
+
+def method_options(track: Track, method: str) -> dict[str, str]:
+    if method != "endpoint":
+        return {}
+    if not (options := Endpoint.objects.filter(track=track).values("url", "model", "key").first()):
+        raise InputError(gettext_noop("Register the hospital's language model first."))
+    return {name: str(value) for name, value in options.items()}
+
+
+@transaction.atomic
 def request_comparison(*, actor: User, candidate: ModelVersion) -> Job:
     authorise(actor, Permission.ADMINISTER)
     return enqueue("compare", candidate.pk, owner=actor, again=True, version=candidate.pk)
@@ -51,6 +68,11 @@ def request_comparison(*, actor: User, candidate: ModelVersion) -> Job:
 
 def current_comparison(candidate: ModelVersion, live: Release | None) -> Comparison | None:
     return candidate.comparisons.filter(live=live.version).last() if live else None
+
+
+def is_worse(comparison: Comparison) -> bool:
+    """By its held-out score, or in the eyes of experts."""
+    return comparison.is_worse
 
 
 @transaction.atomic
@@ -64,7 +86,7 @@ def promote(*, actor: User, version: ModelVersion, reason: str = "") -> Release:
         comparison = current_comparison(version, live)
         if not comparison:
             raise Conflict(gettext_noop("Compare this version with the live one before promoting it."))
-        if comparison.is_worse and not reason.strip():
+        if is_worse(comparison) and not reason.strip():
             raise InputError(gettext_noop("This version scored worse than the live one. Give a reason to promote it."))
     return _release(actor, "promote", Release(track=track, version=version, fallback=live, reason=reason))
 
@@ -121,7 +143,9 @@ def import_model(*, actor: User, track: Track, archive: File) -> Job:
 
 def _start_run(actor: User, track: Track, method: str, kind: str) -> TrainingRun:
     decision_ids = list(datasets.learnable(track).order_by("pk").values_list("pk", flat=True))
-    fingerprint = datasets.fingerprint(decision_ids, datasets.vocabulary_of(track))
+    fingerprint = datasets.fingerprint(
+        decision_ids, datasets.vocabulary_of(track), method_options(track, method).values()
+    )
     if same := track.runs.filter(method=method, fingerprint=fingerprint).exclude(version=None).last():
         message = gettext_noop("There is nothing new to learn: %(version)s was trained on exactly these decisions.")
         raise InputError(message, version=str(same.version))

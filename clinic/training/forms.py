@@ -22,6 +22,20 @@ class ArchiveForm(forms.Form):
     archive = forms.FileField(label=_("Model archive"), widget=forms.FileInput(attrs={"accept": ".zip"}))
 
 
+class EndpointForm(forms.Form):
+    # Django's URL field refuses the one-word host names that intranets use.
+    url = forms.RegexField(
+        r"^https?://[^\s/@?#]+[^\s?#]*$",
+        label=_("Address"),
+        max_length=300,
+        help_text=_("An OpenAI-compatible server inside the hospital, such as http://llm:8000/v1"),
+    )
+    model = forms.CharField(label=_("Model name"), max_length=200)
+    key = forms.CharField(
+        label=_("API key, if it needs one"), max_length=500, required=False, widget=forms.PasswordInput
+    )
+
+
 class PromotionForm(forms.Form):
     reason = forms.CharField(label=_("Reason"), required=False, max_length=2000)
 

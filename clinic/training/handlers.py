@@ -41,9 +41,12 @@ def train(work: Work) -> None:
     # Named after the data, so that a run resumes only from checkpoints of the very same examples.
     checkpoints = checkpoints_folder(track) / datasets.fingerprint([run.method], data.train, data.vocabulary)[:16]
     checkpoints.mkdir(parents=True, exist_ok=True)
+    options = actions.method_options(track, run.method)
+    if live := track.live():
+        options["previous"] = str(live.version.path)
     with _new_folder() as folder:
-        report = _reporter(work, run)
-        manifest = folders.train(track.capability, data, data_path(folder), Run(run.method, checkpoints, report=report))
+        settings = Run(run.method, checkpoints, report=_reporter(work, run), options=options)
+        manifest = folders.train(track.capability, data, data_path(folder), settings)
         with work.commit():
             run.version = version = _add_version(work, track, folder, manifest)
             run.save(update_fields=["version", "losses"])

@@ -20,6 +20,15 @@ class TrainingRun(models.Model):
     created = models.DateTimeField(auto_now_add=True)
 
 
+class Endpoint(models.Model):
+    """The hospital's own language model, for one text track. Method `endpoint` makes a version from it."""
+
+    track = models.OneToOneField(Track, models.PROTECT, related_name="endpoint")
+    url = models.CharField(max_length=300)
+    model = models.CharField(max_length=200)
+    key = models.CharField(max_length=500, blank=True)
+
+
 def checkpoints_folder(track: Track) -> Path:
     return data_path(f"checkpoints/{track.pk}")
 

@@ -11,6 +11,9 @@ from clinic.accounts.models import User
 from clinic.review.models import Decision, State, Track
 from ml import agreement
 
+# Kappa's table grows with the square of the distinct answers, so it is taken over the latest items.
+KAPPA_ITEMS = 1000
+
 
 @dataclass(frozen=True)
 class Share:
@@ -53,7 +56,7 @@ def double_review_kappas(track: Track) -> list[tuple[User, User, agreement.Estim
         .prefetch_related("answer__links", "previous__answer__links")
     )
     answers: dict[tuple[User, ...], list[list[str]]] = defaultdict(list)
-    for second in seconds.iterator(chunk_size=2000):
+    for second in seconds.order_by("-pk")[:KAPPA_ITEMS]:
         if second.previous and second.previous.user != second.user:
             pair = sorted([second.previous, second], key=lambda decision: decision.user_id)
             doctors = tuple(decision.user for decision in pair)

@@ -14,8 +14,8 @@ from clinic.jobs.models import Job, Status
 from clinic.review import datasets
 from clinic.review.models import Release, Track
 from clinic.training import actions, quality
-from clinic.training.forms import ArchiveForm, SettingsForm, ThresholdForm
-from clinic.training.models import TrainingRun
+from clinic.training.forms import ArchiveForm, EndpointForm, SettingsForm, ThresholdForm
+from clinic.training.models import Endpoint, TrainingRun
 from clinic.web.charts import Chart
 from clinic.web.forms import bind, cleaned, form_page, refusals_on
 from ml.capabilities import METHODS
@@ -108,6 +108,18 @@ def import_model(request: Request, track_id: int) -> HttpResponse:
             return redirect("training:track", track.pk)
     intro = _("A model downloaded from another installation becomes a candidate here, and is scored on your decisions.")
     return form_page(request, form, title=_("Import a model"), intro=intro, button=_("Upload"))
+
+
+@admins
+def endpoint(request: Request, track_id: int) -> HttpResponse:
+    track = get_object_or_404(Track, pk=track_id)
+    form = bind(EndpointForm, request, initial=Endpoint.objects.filter(track=track).values("url", "model").first())
+    if form.is_valid():
+        with refusals_on(form):
+            actions.register_endpoint(actor=request.user, track=track, **form.cleaned_data)
+            return redirect("training:track", track.pk)
+    intro = _("Masked text is sent here, starting with the comparison. Masking is not anonymisation.")
+    return form_page(request, form, title=_("The hospital's language model"), intro=intro)
 
 
 def loss_chart(run: TrainingRun) -> Chart:

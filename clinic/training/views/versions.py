@@ -43,6 +43,7 @@ def version(request: Request, version_id: int) -> HttpResponse:
         "version": version,
         "live": live,
         "comparison": comparison,
+        "needs_reason": comparison and actions.is_worse(comparison),
         "comparing": latest_job("compare", version.pk),
         "changes": _changes(comparison) if comparison else [],
         "sources": [(Decision.Kind(kind).label, count) for kind, count in sources],
