@@ -13,13 +13,14 @@ _NUMERAL = "一二三四五六七八九十"
 _NUMBERING = r"[(（]\d{1,2}[)）]|\d{1,2}(?:[.．、](?!\d)|[)）])"
 _SEPARATOR = re.compile(
     rf"""
-      (?P<stop>[，；;。｡﹐﹔！!|｜\t-\r\u2028\u2029①-⒛❶-➓㈠-㈩] | \\[nrt] | _x000D_
+    (?=[^{HAN}] | [{_NUMERAL}])  # nearly every character fails here, which is the fast way
+    (?:(?P<stop>[，；;。｡﹐﹔！!|｜\t-\r\u2028\u2029①-⒛❶-➓㈠-㈩] | \\[nrt] | _x000D_
         | (?<!\d), | ,(?!\d) | ,(?=\d{{1,2}}[.、)](?!\d)) | (?<=[{HAN})）])[.．](?!\d)
         | (?<![^\s，,、；;。.：:])(?:{_NUMBERING}|[(（][{_NUMERAL}][)）]|[{_NUMERAL}]、(?![{_NUMERAL}]))
         | (?<=\\n)(?:{_NUMBERING})
         | (?<=[{HAN}])(?<![第颈胸腰骶])(?:[(（]\d[)）]|\d[.．])(?=[{HAN}]))
     | (?P<pause>(?<!\d)[、､﹑] | [、､﹑](?!\d))
-    | (?P<space>(?<=[{HAN})）℃%？?])[{_BLANK}]++(?=[{HAN}]) | (?<=mmHg|mmhg|ol/L)[{_BLANK}]++(?=[{HAN}]))
+    | (?P<space>(?<=[{HAN})）℃%？?])[{_BLANK}]++(?=[{HAN}]) | (?<=mmHg|mmhg|ol/L)[{_BLANK}]++(?=[{HAN}])))
     """,
     re.VERBOSE,
 )
@@ -80,22 +81,25 @@ def _pieces(cell: str) -> Iterator[tuple[Span, str | None]]:
 
 
 def _groups(cell: str) -> list[list[Span]]:
-    # Each run of pieces is one term: nearly always a single piece.
-    groups: list[list[list[Span]]] = []
+    groups: list[list[Span]] = []
     previous = ""
     for piece, kind in _pieces(cell):
         if kind == "stop":
-            groups.append([[piece]])
+            groups.append([piece])
         elif _SIDE.fullmatch(previous) or (
             kind == "space" and (_YES_OR_NO.fullmatch(previous) or _YES_OR_NO.fullmatch(piece.text))
         ):
-            groups[-1][-1].append(piece)
+            groups[-1][-1] = Span(groups[-1][-1].start, piece.end, "")
         else:
-            groups[-1].append([piece])
+            groups[-1].append(piece)
         previous = piece.text
-    terms = ([_joined(cell, run) for run in group] for group in groups)
-    kept = ([term for term in group if not _PLACEHOLDER.fullmatch(term.text)] for group in terms)
-    return [group for group in kept if group]
+    kept = []
+    for group in groups:
+        # Joined pieces are sliced only now, so that a long chain of them is not copied at every link.
+        terms = [span if span.text else Span(span.start, span.end, cell[span.start : span.end]) for span in group]
+        if terms := [term for term in terms if not _PLACEHOLDER.fullmatch(term.text)]:
+            kept.append(terms)
+    return kept
 
 
 def _joined(cell: str, pieces: list[Span]) -> Span:

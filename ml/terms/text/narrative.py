@@ -3,26 +3,26 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from ml.terms.text.conclusions import PATTERNS, TREATMENTS, conclusions
-from ml.terms.text.findings import findings
+from ml.terms.text.conclusions import PATTERNS, SYMPTOMS, TREATMENTS, conclusions
+from ml.terms.text.findings import TAKEN, findings
 from ml.terms.text.lexicon import Lexicon, fold
 from ml.terms.text.spans import Span, outside_brackets
 
-SYMPTOMS = "symptoms"
-
 _BOUNDARY = re.compile(r"(?P<sentence>[。｡！!？?；;\r\n]|\\n|(?<![\da-z])\.(?!\d)|\Z)|，|(?<!\d),|,(?!\d)")
-_RELATIVE = "父母|[父母]亲|祖[父母]|外[祖公婆][父母]?|爸爸?|妈妈?|爷爷|奶奶|[兄弟姐妹哥]{1,2}|丈夫|妻子|配偶|家[人属中里]|同[事学]|室友"
+_RELATIVE = "父母|[父母]亲|祖[父母]|外[祖公婆]|爸|妈|爷爷|奶奶|[兄弟姐妹哥]|丈夫|妻子|配偶|家[人属]|同[事学]|室友"
 _SOMEONE_ELSE = re.compile(
-    rf"家族(?:史|中)|^\s*(?:患[者儿]的?|[其我他她]的?)?(?:{_RELATIVE}|其[父母子女妻夫]|[父母](?=[有患因]))"
-    # A relative who reports or upsets is not the one who is ill.
-    r"(?!.{0,8}(?:[代]?[诉述]|发现|陪|送|带[其来]|搀扶|[世故架吵]后))"
+    r"家族史(?!$)|家族中"
+    rf"|^\s*(?:既往)?(?:患[者儿]的?|[其我他她]的?)?(?:{_RELATIVE}|其[父母子女妻夫]|[父母](?=[有患因]))"
+    # A relative who reports, or who upset the patient, is not the one who is ill.
+    r"(?!.{0,8}(?:[诉述陪送]|发现|带[其来]|搀扶|(?<!产)后))"
 )
-_THE_PATIENT = re.compile(r"^\s*(?:患[者儿]|病人|本人|我|刻[下诊]|现[症见在]|现病史|查体|主诉|舌|苔|脉|[辨证治])")
+_THE_PATIENT = re.compile(r"\s*(?:患[者儿]|病人|本人|我|刻[下诊]|现[症见在]|现病史|查体|主诉|[舌苔脉辨证治])")
 _CONDITION = re.compile(
-    r"如果|假如|一旦|倘若?|(?:(?<![宛犹])[如若])(?:再|有(?!物|虫|异物)|出现|发生|见|仍|遇)|^\s*若|嘱|告知"
+    r"如果|假如|一旦|倘|(?<!医)嘱|(?:^|(?<=[但后者 :：]))(?:若|如(?:再|有(?![物虫异])|出现|发生|见|仍))|[如若]再?出现"
 )
-_POSSIBILITY = re.compile(
-    r"以[防免]|[预谨慎]防|防止|避免|警惕|观察|有无|是否|有没有|会不会|担心|可能会?(?:出现|引起|导致|有)|副作用"
+_NOT_OBSERVED = re.compile(
+    r"以[防免]|[预谨慎]防|防止|避免|警惕|注意(?!力)|观察(?![期时中后到])|有无|是否|有没有|会不会|担心"
+    r"|可能会?(?:出现|引起|导致|有)|副作用|^.*家族.{0,4}史$"
 )
 
 
@@ -42,7 +42,7 @@ class MentionFinder:
             mentions, announced = conclusions(clause, announced, self._known)
             rest = list(clause)
             for _, span in mentions:
-                rest[span.start : span.end] = "_" * (span.end - span.start)
+                rest[span.start : span.end] = TAKEN * (span.end - span.start)
             symptoms = findings("".join(rest), previous, self._known[SYMPTOMS])
             previous = symptoms[-1].text if symptoms else ""
             mentions += [(SYMPTOMS, span) for span in symptoms]
@@ -63,7 +63,7 @@ def _clauses_about_the_patient(text: str) -> Iterator[tuple[int, str]]:
         if not elsewhere or _THE_PATIENT.match(clause):
             leaves = _SOMEONE_ELSE.search(clause) or ("则" not in clause and _CONDITION.search(clause))
             elsewhere = bool(leaves)
-            cuts = [match.start() for match in (leaves, _POSSIBILITY.search(clause)) if match]
+            cuts = [match.start() for match in (leaves, _NOT_OBSERVED.search(clause)) if match]
             yield start, clause[: min(cuts, default=len(clause))]
         elsewhere = elsewhere and not boundary.lastgroup
         start = boundary.end()

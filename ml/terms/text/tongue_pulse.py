@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 
+from ml.terms.text.negation import CUE
 from ml.terms.text.spans import HAN, Span
 
 _QUALITIES = {
@@ -28,14 +29,18 @@ _PHRASE = re.compile(
     "[:：]?(?:呈现?|[为见])?"
 )
 _NO_COATING = re.compile("[少无]苔")
-_REST = re.compile(f"(?:(?![舌苔脉等]|[少无]苔|[证治][属以]|[左右两][手侧寸关尺]{{0,3}}脉)[{HAN}]){{0,12}}")
+_REST = re.compile(f"(?:(?![舌苔脉等]|[少无]苔|[证治][属以]|提示|[左右两][手侧寸关尺]{{0,3}}脉)[{HAN}]){{0,12}}")
 _SIDED_PULSE = re.compile(f"{_SIDE}[寸关尺]{{0,3}}|[寸关尺]{{1,3}}部?|重按|沉取|按之")
+_OPENS_QUALITY = re.compile("|".join([_SIDED_PULSE.pattern, "[而兼且略稍微偏较較]", *_QUALITIES.values()]))
 
 
 def with_head(previous: str, piece: str) -> str:
     """`piece` with the head of the term before it, if it is a bare quality of that head: 脉弦, 细 gives 脉细."""
-    # In 舌红苔薄、有齿痕 the quality fits only the earlier head.
-    for head in _HEAD.findall(previous)[:-3:-1]:
+    if not _OPENS_QUALITY.match(piece) or CUE.search(previous) or "不" in previous:
+        return piece
+    heads = _HEAD.findall(previous)[-1:]
+    # In 苔薄、有齿痕 the quality is not the coating's but the tongue's.
+    for head in [*heads, "舌"] if heads and "苔" in heads[0] else heads:
         organ = "苔" if "苔" in head else "舌" if "舌" in head else "脉"
         if (qualities := _qualities(organ, piece, 0)) and qualities[-1].end() == len(piece):
             return head + piece.lstrip("而兼且")
