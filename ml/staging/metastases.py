@@ -33,7 +33,7 @@ _IN_CHEST = {
 }
 
 _OF_SPREAD = (
-    "转移|播散|种植|癌|积液|胸水|结节|灶|破坏|met|dissemin|carcinomato|secondar|spread|effusion|fluid|centesis|nodul|satellite"
+    "转移|播散|种植|继发|癌|积液|胸水|结节|灶|破坏|met|dissemin|carcinomato|secondar|spread|effusion|fluid|centesis|nodul|satellite"
     "|lytic|implant|seeding|deposit|biops|distant"
 )
 _FLUID = pattern(
@@ -44,7 +44,7 @@ _MALIGNANT_FLUID = pattern(
     words=r"malignant|(?:tumou?r|cancer|\w*carcinoma) cells|positive|(?:show|reveal|confirm)\w* (?:\w+ )?\w*carcinoma",
 )
 _LINING = pattern(
-    "(?:胸膜|心包)(?![下凹牵侵受腔]|积液)(?:(?!侵|累及|淋巴)[^,]){0,14}(?:,[^,]{0,8})?(?:转移|播散|种植)|癌性胸膜炎|转移至(?:胸膜|心包)"
+    "(?:胸膜|心包)(?![下凹牵侵受腔]|积液)(?:(?!侵|累及|淋巴)[^,]){0,14}(?:,[^,]{0,8})?(?:转移|播散|种植)|癌性胸膜炎|胸膜继发|转移至(?:胸膜|心包)"
     "|胸膜(?:结节)?活检[^,]{0,10}癌",
     words=r"(?:pleural|pericardial) (?:and \w+ )?(?:metasta|disseminat|carcinomatosis|implant|seeding|deposit)"
     r"|(?:pleural|pericardial) (?:nodul|thicken)[^.]{0,70}(?:metasta|disseminat)"
@@ -200,7 +200,7 @@ def _describes_lesion(statement: Statement) -> bool:
 
 
 def _is_site(text: str, organ: re.Match[str]) -> bool:
-    invaded = re.search(r"(?:侵[犯及]|累及|invad\w+|invasion)[^,伴并]{0,14}$", text[: organ.start()])
+    invaded = re.search(r"(?:侵[犯及]|累及|invad\w+|invasion|continuous with|contact with)[^,伴并]{0,14}$", text[: organ.start()])
     return not invaded and not _BENIGN_NEXT.match(text, organ.end())
 
 

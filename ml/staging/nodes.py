@@ -108,7 +108,7 @@ class Nodes:
 
 
 def findings(read: Record, side: str, edition: int) -> Nodes:
-    indices = read.holding("淋巴|组|区|站|转移|/|nod|lymph|ln|adenop|level|station|metasta|positive|negative|number")
+    indices = read.holding("淋巴|组|区|站|转移|锁骨|/|nod|lymph|ln|adenop|level|station|metasta|positive|negative|number")
     mentions = [mention for index in indices for mention in _mentions(read.statements, index)]
     cleared = [each for each in mentions if each.sampled and not each.involved]
     involved = [each for each in mentions if each.involved and not _overruled(each, cleared)]
@@ -186,7 +186,7 @@ def _heading(statements: list[Statement], index: int) -> str:
 def _is_bare_station(statement: Statement) -> bool:
     """As in 纵隔及肺门转移, or "Station 7: positive"."""
     if statement.chinese:
-        return bool(re.search(r"(?:纵[隔膈]|肺门|锁骨上|隆突下)[^,癌]{0,3}转移|\d[rl]?[组区站]", statement.text))
+        return bool(re.search(r"(?:纵[隔膈]|肺门|锁骨上|隆突下)[^,癌]{0,3}转移|锁骨上.{0,40}(?:转移|见癌)|\d[rl]?[组区站]", statement.text))
     return bool(re.search(r"\b(?:station|level)s? \d", statement.text)) and not _NOT_NODAL.search(statement.text)
 
 

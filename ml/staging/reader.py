@@ -1,12 +1,14 @@
 """The TNM reader: from the text of a record to categories, a stage group, the evidence and the doubts."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from ml.messages import gettext_noop
 from ml.staging import groups, metastases, nodes, scope, stated, tumour
 from ml.staging.record import Finding
 from ml.staging.scope import Record
 from ml.staging.stated import Stated
+from ml.staging.wording import pattern
 
 SMALL_CELL = gettext_noop("This appears to be small cell cancer, so no stage is suggested.")
 NOT_LUNG_CANCER = gettext_noop("The text does not appear to be about lung cancer, so no stage is suggested.")
@@ -24,6 +26,7 @@ NO_TUMOUR = gettext_noop("T0 N0 M0 means that no tumour was found, and has no st
 MOST_STATED_VALUES = 3
 # A cell that holds nothing but a stage is taken to mean lung cancer.
 LONGEST_BARE_STAGE = 24
+_LATER = pattern("复发|进展|复查|出现|新发", words="recurr|relaps|progress|develop")
 
 
 @dataclass
@@ -57,15 +60,16 @@ def read(record: Record, edition: int | None = None) -> Reading:
         reading.reasons.append(NO_DIAGNOSIS)
 
     found = _findings(record, edition) + in_passing
+    reading.evidence = sorted({*found, *(each.finding for each in formal + stages)}, key=attrgetter("start", "end", "value"))
+    if _has_since_spread(record, formal + stages, found):
+        formal, stages = [each for each in formal if each.finding.category != "M"], []
+        reading.reasons.append(CONFLICT)
     said = {
         letter: _prevailing([each for each in formal if each.finding.category == letter], reading) for letter in "TNM"
     }
     seen = {letter: _highest([each for each in found if each.category == letter]) for letter in "TNM"}
     said_stage = _prevailing(stages, reading)
     reading.t, reading.n, reading.m = (_settle(said[letter], seen[letter]) for letter in "TNM")
-    reading.evidence = sorted(
-        {*found, *(each.finding for each in formal + stages)}, key=lambda f: (f.start, f.end, f.value)
-    )
     _group(reading, said, said_stage)
     _doubt(reading, said, seen, said_stage)
     if small_cell:
@@ -82,6 +86,15 @@ def _findings(record: Record, edition: int) -> list[Finding]:
         *nodal.regional,
         *metastases.findings(record, site, nodal.distant, edition),
     ]
+
+
+def _has_since_spread(record: Record, statements: list[Stated], found: list[Finding]) -> bool:
+    """A history that gives the stage at diagnosis, and then tells of metastasis at a relapse."""
+    if not statements or any(each.finding.value.startswith(("M1", "IV")) for each in statements):
+        return False
+    stated_at = max(each.finding.end for each in statements)
+    spread_at = max((each.end for each in found if each.value.startswith("M1")), default=0)
+    return bool(_LATER.search(record.text, stated_at, spread_at))
 
 
 def _highest(findings: list[Finding]) -> Finding | None:

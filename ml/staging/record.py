@@ -31,8 +31,9 @@ _ENGLISH_TURN = pattern(
     r" (?=- ?[a-z]{2})",
 )
 _CHINESE_TURN = pattern(
-    r"(?<=,)|(?=但)|(?<=[^,:(、\s]{4}[移大犯膜节]) *(?=[未无][^,]{0,8}(?:肺|淋巴|胸|纵|远处|骨|脑|肝))"
+    r"(?<=,)|(?=但)|(?<=[一-鿿m)]) +(?=[一-鿿]{2})|(?<=[^,:(、\s]{4}[移大犯膜节]) *(?=[未无][^,]{0,8}(?:肺|淋巴|胸|纵|远处|骨|脑|肝))"
 )
+_THE_LARGEST = pattern(" *(?:其中)?[较最]?大[者的]")
 _ALL_OF_THESE = pattern("^ *(?:以上|上述)?[均都]考虑|^ *考虑均")
 
 _DOUBT = (
@@ -167,7 +168,7 @@ def _chinese_cuts(sentence: str) -> list[int]:
     turns = _cuts(_CHINESE_TURN, sentence)
     cuts = [0]
     for start, end in zip(turns[1:], [*turns[2:], len(sentence)], strict=False):
-        if BODY_PART.search(sentence, start, end):
+        if BODY_PART.search(sentence, start, end) and not _THE_LARGEST.match(sentence, start):
             cuts.append(start)
         elif _ALL_OF_THESE.search(sentence[start:end]) and len(cuts) > 1:
             cuts.pop()

@@ -23,7 +23,7 @@ _THE_PATIENT = pattern(
 _NO_SUCH_HISTORY = pattern("否认|无", words=r"no\b|denies|negative")
 _OTHER_CANCER = pattern(
     "(?:乳腺?|胃|贲门|肠|肝|肝细胞|胆管|胆囊|胰腺?|食[管道]|鼻咽|喉|舌|口腔|甲状腺|肾|膀胱|前列腺|宫颈|内膜|卵巢|皮肤|胸腺|胃[窦体底])"
-    "(?:[高中低]分化|浸润性|导管|乳头状|透明细胞|尿路上皮|鳞状细胞|[腺鳞]){0,3}(?:癌|恶性肿瘤)|淋巴瘤|黑色素瘤|间皮瘤|肉瘤(?!样)|白血病|胸腺瘤",
+    "(?:[上中下胸][段部]|[左右]叶|[高中低]分化|浸润性|导管|乳头状|透明细胞|尿路上皮|鳞状细胞|[腺鳞]){0,4}(?:癌|恶性肿瘤)|淋巴瘤|黑色素瘤|间皮瘤|肉瘤(?!样)|白血病|胸腺瘤",
     words=r"(?:breast|gastric|stomach|colon|colonic|colorectal|rectal|hepatocellular|liver|pancreatic|o?esophageal"
     r"|nasopharyngeal|laryngeal|thyroid|renal|kidney|bladder|urothelial|prostat(?:e|ic)|cervical|endometrial|uterine"
     r"|ovarian|skin|thymic|ductal)(?: (?:cell|papillary|serous|squamous|invasive|ductal)){0,3} (?:cancer|\w*carcinoma)"

@@ -41,8 +41,9 @@ _ENDS_PHRASE = pattern(
     r"[:()]|^ *,? *(?:in (?!diameter|size|greatest|max)|and\b)",
     words=r"from|located|with|which|that|of|is|are|contain|show|reveal|display",
 )
+_ENDS_CHINESE_PHRASE = pattern("[, 、伴并及侧门隔侵]")
 _DISTANCE_BEFORE = pattern(
-    r"距[^,]{0,16}$|(?:原|前片|既往|此前|前次|上次|由|从)[^,现至到]{0,8}$",
+    r"距[^,]{0,16}$|(?:原(?![发位])|前片|既往|此前|前次|上次|由|从)[^,现至到]{0,8}$",
     r"\b(?:distance|closest|within|previously|prior|from)\b[^,:]{0,6}$|\bdistance[^,]{0,60}$",
     r"(?:[<>≤≥]=?|than|(?<!up )to)\s*$",
 )
@@ -85,7 +86,7 @@ def by_size(read: Record, edition: int) -> Finding | None:
                 opening = min(opening, read.statements[index - 1].start)
             before, after = read.text[opening:start], statement.text[match.end() :]
             millimetres = _millimetres(match[0])
-            if not 0 < millimetres <= LARGEST_PLAUSIBLE_MM or not _measures_tumour(before, after):
+            if not 0 < millimetres <= LARGEST_PLAUSIBLE_MM or not _measures_tumour(before, after, statement):
                 continue
             if _is_another_lesion(statement, match):
                 continue
@@ -122,16 +123,17 @@ def _millimetres(measure: str) -> float:
     )
 
 
-def _measures_tumour(before: str, after: str) -> bool:
+def _measures_tumour(before: str, after: str, statement: Statement) -> bool:
     if _DISTANCE_BEFORE.search(before[-80:]) or _DISTANCE_AFTER.match(after):
         return False
     # In "a 3 cm firm mass" and 3cm的肿块 the noun follows.
-    reach = 8 if not after[:4].isascii() else 70
-    noun = _NOUN.search(after[:reach])
-    if not noun or _ENDS_PHRASE.search(after[: noun.start()]) or (reach == 8 and "," in after[: noun.start()]):
+    noun = _NOUN.search(after[: 8 if statement.chinese else 70])
+    if not noun or _ENDS_PHRASE.search(after[: noun.start()]) or (statement.chinese and _ENDS_CHINESE_PHRASE.search(after[: noun.start()].lstrip())):
         noun = next(reversed(list(_NOUN.finditer(before))), None)
     if not noun or noun["other"]:
         return False
+    if noun[0] in ("原发灶", "primary"):
+        return True
     organs, lungs = list(ORGAN.finditer(before)), list(LUNG.finditer(before))
     if organs and not (lungs and lungs[-1].start() > organs[-1].start()):
         # An organ that the tumour invades is not where the tumour is.
@@ -141,6 +143,8 @@ def _measures_tumour(before: str, after: str) -> bool:
 
 def _is_another_lesion(statement: Statement, match: re.Match[str]) -> bool:
     text = statement.text
+    if "锁骨上" in text[: match.start()] and not LUNG.search(text):
+        return True
     if ORGAN.search(text) and not LUNG.search(text) and not _LABELLED.search(text):
         return not MASS.search(text, 0, next(ORGAN.finditer(text)).start()) or bool(METASTASIS.search(text))
     if NODE.search(text, 0, match.start()) and not LUNG.search(text.replace("肺门", "")) and not _LABELLED.search(text):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ml.staging import groups
 from ml.staging.record import Finding
 from ml.staging.scope import Record
-from ml.staging.wording import pattern
+from ml.staging.wording import CHINESE, pattern
 
 # Typists and scanners write O for 0, and l or I for 1.
 _PREFIX = r"(?:[yr] ?)?[cp]|[yr]"
-_T = r"t ?(?P<t>is|[1li] ?(?:mi|[abc](?![a-km-oq-z]))|2 ?[ab](?![a-km-oq-z])|[0-4xoli])"
+_T = r"t ?(?P<t>is|[1li] ?(?:mi|[ab])|[1li]c|1 c(?!n)|2 ?[ab]|[0-4xoli])"
 _N = r"n ?(?P<n>2[ab]|[0-3xoli])"
 _M = r"m ?(?P<m>[1li] ?c[12]|[1li] ?[abc](?![a-z])|[01xoli])"
 _GAP = r"(?: ?\([^()]{0,24}\)|,? ?nos\b|,? ?p?[vlg] ?[0-4x]\b|[\s,.;、/'-]){0,6}"
@@ -129,7 +129,12 @@ def _introduced(text: str, match: re.Match[str]) -> bool:
     before = text[max(0, match.start() - 24) : match.start()]
     if before.endswith("("):
         # Brackets also hold vertebrae, cassette labels and groups of nodes.
-        return bool(match["t"]) and text.startswith(")", match.end()) and not re.search("椎|骨|vertebra|spine", before)
+        return bool(match["t"] or CHINESE.search(before)) and text.startswith(")", match.end()) and not re.search("椎|骨|vertebra|spine", before)
+    if len(match[0]) > 2 or not match["t"]:
+        # Unlike a bare T2, these mean nothing else when they stand alone in a Chinese sentence.
+        alone = before.endswith((",", "、", "。", ";")) and text[match.end() : match.end() + 1] in ",、。;期"
+        if alone and CHINESE.search(before):
+            return True
     return bool(_INTRODUCES.search(before)) or text.startswith(",nos", match.end())
 
 
