@@ -31,7 +31,9 @@ _YEARS_OF = re.compile(r"(?:吸烟|饮酒|病)史?(\d{1,2})余?年")
 _STAGE = re.compile(rf"(?<![A-Za-z\d])({NUMERAL})(?:[ABCabc][1-3]?)?期(?!间)|早期|局限期")
 _FIRST, _FOURTH = {"I", "1", "一"}, {"IV", "4", "四"}
 _DISTANT = re.compile(r"(?:远处|脑|颅内|骨|椎|肝|肾上腺|胸膜|全身)[部脏内体]?(?:多发|多处|广泛)?性?转移|(?<![A-Z])M1")
-_NOTHING_DISTANT = re.compile(r"(?:无|未见|未发现|没有)(?:明显)?(?:远处|任何)?转移|(?<![A-Z])M0")
+_NONE = "(?:无|未见|未发现|没有)(?:明显)?"
+# A bare "no metastasis" after an organ or a scan speaks of that alone.
+_NOTHING_DISTANT = re.compile(rf"{_NONE}(?:远处|任何)转移|(?<![^,。;]){_NONE}转移|(?<![A-Z])M0")
 _NODES = re.compile(r"淋巴结?(?:多发)?转移|(?<![A-Z])N[1-3]")
 
 
@@ -98,8 +100,6 @@ def _before(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
 def _stage(text: str) -> bool:
     stages = _stated(_STAGE, text)
     distant, nodes, clear = _stated(_DISTANT, text), _stated(_NODES, text), _stated(_NOTHING_DISTANT, text)
-    # "No metastasis" in one organ says nothing against a metastasis found in another.
-    clear = [match for match in clear if not distant or match[0] == "M0" or "远处" in match[0]]
     pairs = [(stage, other) for stage in stages if stage[1] in _FOURTH for other in clear]
     pairs += [(stage, other) for stage in stages if stage[1] not in _FOURTH for other in distant]
     pairs += [(stage, other) for stage in stages if stage[1] in _FIRST for other in nodes]
