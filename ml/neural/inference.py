@@ -1,6 +1,6 @@
 """Running a model over many inputs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from typing import TypeVar
 
 import torch
@@ -41,3 +41,18 @@ def in_batches(
         results.update(zip(batch, computed, strict=True))
         progress(len(results) / len(items))
     return [results[index] for index in range(len(items))]
+
+
+def through_cache(
+    cache: MutableMapping[str, Result],
+    compute: Callable[[list[str]], Iterable[Result]],
+    texts: Sequence[str],
+    progress: Callable[[float], None] = lambda done: None,
+) -> list[Result]:
+    """`in_batches` for the texts that `cache` lacks. The cache may drop entries whenever it likes."""
+    found = {text: cache[text] for text in texts if text in cache}
+    missing = [text for text in dict.fromkeys(texts) if text not in found]
+    fresh = dict(zip(missing, in_batches(compute, missing, length=len, progress=progress), strict=True))
+    cache.update(fresh)
+    found |= fresh
+    return [found[text] for text in texts]

@@ -50,7 +50,7 @@ def add_characters(tokenizer: Any, model: Any, texts: Iterable[str]) -> list[str
         tokenizer.add_tokens([AddedToken(character, normalized=False) for character in missing])
         embeddings = model.resize_token_embeddings(len(tokenizer), mean_resizing=False).weight.data
         noise = torch.randn(len(missing), embeddings.shape[1], generator=torch.Generator().manual_seed(0))
-        fresh = embeddings[tokenizer.unk_token_id] + noise.to(embeddings) * embeddings.std()
+        fresh = embeddings[tokenizer.unk_token_id] + noise.to(embeddings) * embeddings[: len(known)].std()
         embeddings[tokenizer.convert_tokens_to_ids(missing)] = fresh
     return missing
 
