@@ -17,6 +17,7 @@ from ml.identifiers import find_identifiers, mask
         ("姓名：[阿依古丽·买买提]，女", "name"),
         ("姓名：[白英]", "name"),
         ("[张三]，男，45岁", "name"),
+        ("[王小明]，头痛三天", "name"),
         ("[高峰]，男，45岁", "name"),
         ("[高翯]，女，45岁", "name"),
         ("患者[黄建国]因胸痛入院", "name"),

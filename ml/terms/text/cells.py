@@ -35,6 +35,8 @@ _LEAD_IN = re.compile(r"(?:患者|患儿|病人|目前|现|現|但|亦|也|并|�
 _DENYING_NOT = re.compile(r"不(?![寐眠欲思能得孕育渴耐喜易省安适適知闻聞自规規食饥饑纳納想愿敢时時停断斷定明仁语語])")
 _ENDS_SCOPE = re.compile(r"但|伴|仍|有|[仅僅]|唯|惟|舌|苔|[脉脈]|[无無](?!力)|未|否[认認]|不伴|[没沒]有")
 _ENDED = re.compile(rf"(?:{ENDED})$")
+# Not simply one more thing denied: 口不渴, 纳可, 咳嗽加重, or the 干 of 干、湿啰音.
+_NOT_AN_ITEM = re.compile(r"^.?[无無未否没沒不:：]|^.$|(?:[可调調佳]|正常|加重|[减減][轻輕]|好[转轉]|[缓緩]解)$")
 _OR = re.compile(OR)
 _ETCETERA = re.compile(r"(?<=.)等(?:症状?|不适|表现)?$")
 
@@ -150,8 +152,7 @@ def _denied_terms(cell: str, scope: list[Span], opens_group: bool, commas_divide
             findings += _trimmed(cell, start, conjunction.start())
             start = conjunction.end()
         findings += _trimmed(cell, start, piece.end)
-    # A second negative (否认发热、口不渴) or a lone character (未闻及干、湿啰音) is not simply one more item.
-    if not findings or any(len(span.text) < 2 or _MAY_DENY.search(span.text[:2]) for span in findings):
+    if not findings or any(_NOT_AN_ITEM.search(span.text) for span in findings):
         return []
     findings[0] = Span(scope[0].start, findings[0].end, findings[0].text)
     return [Span(span.start, span.end, denied(_ETCETERA.sub("", span.text))) for span in findings]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ml.terms.text.lexicon import Lexicon
 from ml.terms.text.negation import CUE, ENDED, OR, denied
 from ml.terms.text.spans import HAN, Span
-from ml.terms.text.symptoms import TOPIC, symptom_end, with_subject
+from ml.terms.text.symptoms import TOPIC, list_item_end, symptom_end, with_subject
 from ml.terms.text.tongue_pulse import findings_at, with_head
 
 # Stands in for the characters of a pattern or treatment that was found first.
@@ -17,6 +17,7 @@ _PIECE = re.compile(f"(?<![{HAN}])[{HAN}]{{1,10}}(?![{HAN}])")
 _AFTER_CUE = re.compile("(?:[再曾过有的:： ]|[出发]现|发生|自[觉感]|感[觉到]?|觉得|其他|任何|明显){0,5}")
 _ENDS_SCOPE = re.compile(f"[但伴仍唯惟仅只却而则即有{TAKEN}]|可见|[出发]现|自[觉感]|[导以]致")
 _EARLIER_ITEMS = re.compile(f".*(?:[、/)）和与]|{OR})(?:其他|任何|明显)?|", re.DOTALL)
+_ITEM_BEGINS = re.compile(f"(?:(?<![{HAN}])|(?<=[或及伴]))(?![伴或及但仍且并而])")
 _LIST_GAP = re.compile("[、及和与]?")
 _ENDED = re.compile(
     r"等?(?:症状?|诸症|感)?[均皆俱都也亦现]{0,2}(?:基本|完全)?"
@@ -53,6 +54,9 @@ def findings(clause: str, previous: str, known: Lexicon) -> list[Span]:
     while position < len(clause):
         covered = found[-1].end if found else 0
         spans, are_signs = _wordings_at(clause, position, found[-1].text if found else previous, known)
+        opens_item = _ITEM_BEGINS.match(clause, position) or (denial and denial.next_item == position > covered)
+        if not spans and (found or previous) and opens_item and (end := list_item_end(clause, position, known)):
+            spans = [Span(position, end, clause[position:end])]
         end = spans[-1].end if spans else 0
         if cue := CUE.match(clause, position):
             denial = _denial(clause, cue, covered)

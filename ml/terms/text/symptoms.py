@@ -9,21 +9,21 @@ from ml.terms.text.spans import HAN
 _PART = (
     "心前区|太阳穴|扁桃体|淋巴结|全身|周身|浑身|身体|肢体|四肢|关节|肌肉|皮肤|颜面|巅顶|眼睑|牙龈|咽喉|嗓子|脖子|肩胛|乳房|乳头"
     "|肚子|[小少]腹|[小大]腿|[前上]臂|肛门|肛周|尿道|阴道|外阴|阴囊|睾丸|会阴|[伤疮创切]口|患处|患肢|疮面|腹股沟|剑突|胸骨"
-    "|[拇食中小][指趾]|眼睛|耳朵|鼻[子腔]|口腔|膝盖|[足脚]跟|筋脉|骨节|[肝肾]区|前[额胸]|后[脑枕]"
+    "|[拇食中小][指趾]|眼睛|耳朵|鼻[子腔]|口腔|膝盖|[足脚]跟|筋脉|骨节|[肝肾]区|肉眼|前[额胸]|后[脑枕]"
     "|[头额面脸目眼耳鼻口嘴唇齿牙舌咽喉颈项肩背胸心胁肋乳胃脘腹脐腰骶臀髋肢臂肘腕手掌指腿膝踝足脚趾身肤肛]"
 )
 _SIDE = "(?:(?:(?<!左)右|[左双两])[侧边]?|[单一患]侧)"
-_PLACE = f"{_SIDE}?[上下]?(?:{_PART})(?:[部内中里间周下上角尖根底顶]|[内外两双左右]侧)?"
+_PLACE = f"{_SIDE}?[上下]?(?:{_PART})(?:[部内中里间周上角尖根底顶]|下(?![坠垂])|(?<=[耳骨])[前后]|[内外两双左右]侧)?"
 _LOCATION = f"(?:[左右]侧?、(?=[左右]))?(?:{_PLACE}){{1,4}}(?:[及和与](?:{_PLACE}){{1,3}})?"
 _LINK = (
     "(?:出现|自觉|感觉|感到|觉得|可见|[感觉有见呈]|时有|偶有|反复|持续性?|阵发性?|间歇性?|游走性|凹陷性|经常|总是|时常"
-    "|明显|剧烈|轻度|轻微|极度|严重|隐隐|有点|有些|[微稍略很较渐俱]|不|不太|不甚){0,3}"
+    "|[少大]量|明显|剧烈|轻度|轻微|极度|严重|隐隐|有点|有些|[微稍略很较渐俱]|不|不太|不甚){0,3}"
 )
 _PAIN = "(?:[胀刺隐灼冷绞酸钝跳坠闷剧掣窜抽空压肿涩触疼]|放射|反跳|叩击|牵拉|撕裂样|针刺样|刀割样)[痛疼]"
 # These describe one place, and run together: 红肿热痛.
 _LOCAL = (
     f"{_PAIN}|麻木|瘙痒|肿胀|红肿|胀满|痞满|痞闷|憋闷|满闷|酸软|酸胀|酸楚|坠胀|灼热|干燥|干涩|僵硬|拘急|拘挛|沉重|困重|困倦"
-    "|潮红|肿大|糜烂|溃烂|破溃|皲裂|萎缩|痿软|强直|挛急|紧绷|烦热|燥热|发[凉冷麻胀痒紧硬烫红黄青紫黑白干苦酸沉慌闷抖软]"
+    "|潮红|红赤|肿大|糜烂|溃烂|破溃|皲裂|萎缩|痿软|强直|挛急|紧绷|烦热|燥热|发[凉冷麻胀痒紧硬烫红黄青紫黑白干苦酸沉慌闷抖软]"
 )
 _FIRST = (
     "(?:活动|屈伸|转侧|抬举)(?:不利|受限|困难)|不适|不舒服?|不利|不温|欠温|冰[凉冷]|[无乏]力|无神(?![志昏疲])|[水浮]肿|出血|充血|溃疡"
@@ -61,6 +61,17 @@ _DISCHARGE = re.compile("月经|经(?=[量色质血期])|带下|白带|恶露|�
 _PLACED = re.compile(_LOCATION)
 _LINKED = re.compile(_LINK)
 
+# An item of a list of symptoms is probably one too, if it speaks of the body and not of time, cause or care.
+_LIST_ITEM = re.compile(f"(?:(?![或及等])[{HAN}]){{2,8}}(?=[或及等、\\s]|$)")
+_BODILY = re.compile(
+    f"{_PART}|{_SHORT}|[咳喘吐呕泻汗尿便痰涕泪血脓疹斑寒热食纳眠寐睡梦神气声语视听倦疲累瘦躁怒惊悸颤搐]|不[安稳畅调利清振佳]"
+)
+_NOT_A_SYMPTOM = re.compile(
+    r"[\d一二两三四五六七八九十半数年月周日天时后前因于在为以的了者我他她则遇得受史病症证炎癌瘤药方剂服治疗诊查院医术检示予用]"
+    "|加[重剧]|[减缓][轻解]|好转|[尤更][甚重]|明显|发作|反复|持续|平素|[喜嗜好过][食饮]|[烟酒]|过敏|异常|特殊|正常|其[他余]|不适|体[健质温]"
+    "|血[压糖脂常]|心[率电]|[苔脉]|导致|引[起发]|工作|劳累|[习性]惯"
+)
+
 # What a denial can be said of: 左下肢无水肿, 大便无脓血.
 TOPIC = re.compile(f"(?P<topic>{_LOCATION}|大便|小便|痰中?)[均亦也并]?$")
 
@@ -80,6 +91,14 @@ def symptom_end(text: str, start: int, known: Lexicon) -> int:
     longest = max([listed, *ends])
     # 咽痛干咳 is two listed symptoms, not 咽痛干 and a stray character.
     return listed if listed and known.longest_end(text, listed) >= longest else longest
+
+
+def list_item_end(text: str, start: int, known: Lexicon) -> int:
+    """Where an item of a list ends, if it may be a symptom although no known wording or shape is in it; or 0."""
+    item = _LIST_ITEM.match(text, start)
+    if not item or not _BODILY.search(item[0]) or _NOT_A_SYMPTOM.search(item[0]) or CUE.search(item[0]):
+        return 0
+    return 0 if any(symptom_end(text, inside, known) for inside in range(start, item.end())) else item.end()
 
 
 def with_subject(previous: str, piece: str) -> str:
