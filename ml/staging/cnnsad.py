@@ -16,6 +16,11 @@ WORDS_FILE, WEIGHTS_FILE = "words.json", "cnnsad.safetensors"
 UNSEEN = -6.0
 
 
+def padded(ids: np.ndarray) -> np.ndarray:
+    """So that the widest filter fits the shortest record."""
+    return np.append(ids, [UNKNOWN] * max(WIDTHS))
+
+
 @dataclass(frozen=True)
 class Cnnsad:
     """`weights` holds `vectors`, each stage's layers under its numeral, and what `is_familiar` needs."""
@@ -33,7 +38,7 @@ class Cnnsad:
 
     def logits(self, ids: np.ndarray) -> np.ndarray:
         """Each stage against the rest, over the whole record."""
-        vectors = self.weights["vectors"][np.pad(ids, (0, max(WIDTHS)), constant_values=UNKNOWN)]
+        vectors = self.weights["vectors"][padded(ids)]
         windows = [np.hstack([vectors[at : len(vectors) - width + 1 + at] for at in range(width)]) for width in WIDTHS]
         return np.array([self._logit(stage, windows) for stage in STAGES])
 
@@ -52,7 +57,7 @@ class Cnnsad:
         if f"{stage}.output.bias" not in weights:
             return UNSEEN
         pooled = [
-            (window @ weights[f"{stage}.filters.{number}.weight"].T).max(axis=0)
+            (weights[f"{stage}.filters.{number}.weight"] @ window.T).max(axis=1)
             + weights[f"{stage}.filters.{number}.bias"]
             for number, window in enumerate(windows)
         ]

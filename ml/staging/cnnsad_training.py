@@ -16,7 +16,7 @@ from ml.messages import gettext_noop
 from ml.neural.device import device
 from ml.neural.training import Plan, fit
 from ml.staging.case import Case
-from ml.staging.cnnsad import WIDTHS, Cnnsad
+from ml.staging.cnnsad import WIDTHS, Cnnsad, padded
 from ml.staging.groups import STAGES
 from ml.staging.wording import CHINESE
 from ml.staging.words import UNKNOWN, Cutter, WordList, profile, shareable_words
@@ -28,8 +28,10 @@ BLOCK = 64
 ROUNDS = 12
 FEWEST_BLOCKS_A_ROUND = 4
 SKIP_GRAM_EPOCHS = 5
-PIECE = 16
+RECORDS_BETWEEN_REPORTS = 200
 KINDS_OF_RECORD = 8
+# A familiar record is at least this share as like its kind as the median training record is.
+FAMILIAR_SHARE = 0.7
 MOST_RECORDS_PROFILED = 2000
 
 SEGMENTING = gettext_noop("Cutting the records into words")
@@ -55,13 +57,22 @@ class Network(nn.Module):
         self.dropout = nn.Dropout(0.3)
         self.output = nn.Linear(len(WIDTHS) * FILTERS, 1)
 
-    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
-        """A filter is stored as a linear layer over `width` vectors laid end to end, as `Cnnsad` applies it."""
-        channels, pooled = vectors.transpose(1, 2), []
-        for width, layer in zip(WIDTHS, self.filters, strict=True):
-            kernel = layer.get_parameter("weight").view(FILTERS, width, DIMENSIONS).transpose(1, 2)
-            pooled.append(nn.functional.conv1d(channels, kernel, layer.get_parameter("bias")).max(dim=2).values)
-        return self.output(self.dropout(torch.cat(pooled, dim=1).relu())).squeeze(1)
+    def forward(self, records: Sequence[torch.Tensor]) -> torch.Tensor:
+        """Each record is a matrix of word vectors. A filter is a linear layer over `width` vectors laid end to end."""
+        features = [
+            torch.cat([self._pool(layer, width, vectors) for width, layer in zip(WIDTHS, self.filters, strict=True)])
+            for vectors in records
+        ]
+        return self.output(self.dropout(torch.stack(features).relu())).squeeze(1).float()
+
+    @staticmethod
+    def _pool(layer: nn.Module, width: int, vectors: torch.Tensor) -> torch.Tensor:
+        """Only the window that wins the max-pooling has a gradient, so only that one is computed with it."""
+        weight, bias = layer.get_parameter("weight"), layer.get_parameter("bias")
+        windows = vectors.flatten().unfold(0, width * DIMENSIONS, DIMENSIONS)
+        with torch.no_grad():
+            winners = (weight @ windows.contiguous().T).argmax(dim=1)
+        return (windows[winners] * weight).sum(dim=1) + bias
 
 
 class Sampler:
@@ -132,14 +143,7 @@ def source_stage(stage: str, larger: Sequence[str], examples: Sequence[Labels]) 
 
 
 def logits(network: Network, vectors: torch.Tensor, records: Sequence[np.ndarray]) -> torch.Tensor:
-    """In pieces of similar length, so that little of the work is padding."""
-    order = np.argsort([len(ids) for ids in records])
-    pieces = []
-    for start in range(0, len(order), PIECE):
-        piece = [records[index] for index in order[start : start + PIECE]]
-        padded = np.stack([np.pad(ids, (0, len(piece[-1]) + max(WIDTHS) - len(ids))) for ids in piece])
-        pieces.append(network(vectors[torch.from_numpy(padded)]))
-    return torch.cat(pieces)[torch.from_numpy(np.argsort(order))].float()
+    return network([vectors[torch.from_numpy(padded(ids))] for ids in records])
 
 
 def _fit_stage(network: Network, corpus: Corpus, positive: np.ndarray, plan: Plan, run: Run, sampling: bool) -> None:
@@ -153,11 +157,15 @@ def _fit_stage(network: Network, corpus: Corpus, positive: np.ndarray, plan: Pla
         nonlocal drawn
         if sampling and drawn and drawn % blocks == 0:
             with torch.no_grad():
-                sampler.update(logits(network.eval(), vectors, corpus.ids).sigmoid().cpu().numpy())
+                pieces = (corpus.ids[start : start + BLOCK] for start in range(0, len(positive), BLOCK))
+                sampler.update(
+                    torch.cat([logits(network.eval(), vectors, each) for each in pieces]).sigmoid().cpu().numpy()
+                )
             network.train()
         drawn += 1
         block = sampler.draw() if sampling else chance.integers(len(positive), size=BLOCK)
-        predicted = logits(network, vectors, [corpus.ids[index] for index in block])
+        distinct, places = np.unique(block, return_inverse=True)
+        predicted = logits(network, vectors, [corpus.ids[index] for index in distinct])[torch.from_numpy(places)]
         return nn.functional.binary_cross_entropy_with_logits(
             predicted, torch.from_numpy(positive[block]).to(predicted)
         )
@@ -174,12 +182,12 @@ def _skip_gram(records: list[np.ndarray], size: int, run: Run) -> np.ndarray:
     # One worker, because several make the result depend on their timing.
     model = Word2Vec(vector_size=DIMENSIONS, sg=1, window=4, min_count=1, workers=1, seed=run.seed)
     model.build_vocab(sentences)
-    rates = np.linspace(0.025, 0.001, SKIP_GRAM_EPOCHS + 1)
-    for epoch in range(SKIP_GRAM_EPOCHS):
-        run.report(Progress(EMBEDDING, 0.2 + 0.1 * epoch / SKIP_GRAM_EPOCHS))
-        model.train(
-            sentences, total_examples=len(sentences), epochs=1, start_alpha=rates[epoch], end_alpha=rates[epoch + 1]
-        )
+    starts = [*range(0, len(sentences), RECORDS_BETWEEN_REPORTS)] * SKIP_GRAM_EPOCHS
+    rates = np.linspace(0.025, 0.001, len(starts) + 1)
+    for step, start in enumerate(starts):
+        run.report(Progress(EMBEDDING, 0.2 + 0.1 * step / len(starts)))
+        piece = sentences[start : start + RECORDS_BETWEEN_REPORTS]
+        model.train(piece, total_examples=len(piece), epochs=1, start_alpha=rates[step], end_alpha=rates[step + 1])
     learnt = model.wv.vectors - model.wv.vectors.mean(axis=0)
     vectors[model.wv.index_to_key] = 2 * learnt / np.maximum(np.linalg.norm(learnt, axis=1, keepdims=True), 1e-6)
     return vectors
@@ -196,6 +204,6 @@ def _familiarity(corpus: Corpus, seed: int) -> dict[str, np.ndarray]:
     kinds = kinds / np.maximum(np.linalg.norm(kinds, axis=1, keepdims=True), 1e-6)
     return {
         "kinds": np.ascontiguousarray(kinds, dtype=np.float32),
-        "least_likeness": np.array([max(0.1, np.quantile((profiles @ kinds.T).max(axis=1), 0.02))]),
+        "least_likeness": np.array([max(0.1, FAMILIAR_SHARE * float(np.median((profiles @ kinds.T).max(axis=1))))]),
         "fewest_words": np.array([max(10, np.quantile([len(ids) for ids in corpus.ids], 0.02) / 2)]),
     }

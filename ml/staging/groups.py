@@ -1,7 +1,5 @@
 """The T, N and M categories of lung cancer, and their stage groups, in the 6th to 9th editions of TNM."""
 
-from os.path import commonprefix
-
 EDITIONS = (6, 7, 8, 9)
 DEFAULT_EDITION = 9
 STAGES = ("I", "II", "III", "IV")
@@ -107,7 +105,10 @@ def group(t: str | None, n: str | None, m: str | None, edition: int = DEFAULT_ED
 
 
 def shared_group(groups: list[str]) -> str | None:
-    return commonprefix(groups) if len({stage_of(each) for each in groups}) == 1 else None
+    if len({stage_of(each) for each in groups}) != 1:
+        return None
+    prefixes = (groups[0][:length] for length in range(len(groups[0]), 0, -1))
+    return next(prefix for prefix in prefixes if all(each.startswith(prefix) for each in groups))
 
 
 def stage_of(substage: str | None) -> str | None:

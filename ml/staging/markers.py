@@ -45,7 +45,8 @@ _CELL = pattern(rf"{_VALUE}\)?[ ↑↓hl]*")
 _HEADER_UNIT = pattern(_UNIT)
 _NAMES = {name: pattern(rf"(?<![a-z])(?:{marker.wording})(?![a-z])") for name, marker in MARKERS.items()}
 _IN_TEXT = pattern(
-    rf"\)?(?: ?\((?:(?P<heading>{_UNIT})|[^()\d]{{1,12}})\))?(?:[ :=]|测定|水平|升高|增高|为|至|达|约|level|is|was|of|elevated|at|to){{0,6}}"
+    rf"\)?(?: ?\((?:(?P<heading>{_UNIT})|[^()\d]{{1,12}})\))?(?:[ :=]|测定|水平|升高|增高|为|至|达|约|level|is"
+    rf"|was|of|elevated|at|to){{0,6}}"
     rf"{_VALUE}(?!\d|\.\d| ?(?:[cm]m|[x×%+年月/-]|year|month))"
 )
 

@@ -33,18 +33,21 @@ _IN_CHEST = {
 }
 
 _OF_SPREAD = (
-    "转移|播散|种植|继发|癌|积液|胸水|结节|灶|破坏|met|dissemin|carcinomato|secondar|spread|effusion|fluid|centesis|nodul|satellite"
+    "转移|播散|种植|继发|癌|积液|胸水|结节|灶|破坏|met|dissemin|carcinomato|secondar|spread|effusion|fluid"
+    "|centesis|nodul|satellite"
     "|lytic|implant|seeding|deposit|biops|distant"
 )
 _FLUID = pattern(
     "胸腔积液|胸水|心包腔?积液|胸腔穿刺", words=r"(?:pleural|pericardial) (?:effusion|fluid)|thoracentesis"
 )
 _MALIGNANT_FLUID = pattern(
-    "[恶癌]性(?=[左右双]?侧?(?:胸|心包))|(?:癌|肿瘤|恶性)细胞|[见为示][^,]{0,4}癌|(?:细胞学|病理)[^,]{0,3}阳性|考虑为?[恶癌]性|转移",
+    "[恶癌]性(?=[左右双]?侧?(?:胸|心包))|(?:癌|肿瘤|恶性)细胞|[见为示][^,]{0,4}癌|(?:细胞学"
+    "|病理)[^,]{0,3}阳性|考虑为?[恶癌]性|转移",
     words=r"malignant|(?:tumou?r|cancer|\w*carcinoma) cells|positive|(?:show|reveal|confirm)\w* (?:\w+ )?\w*carcinoma",
 )
 _LINING = pattern(
-    "(?:胸膜|心包)(?![下凹牵侵受腔]|积液)(?:(?!侵|累及|淋巴)[^,]){0,14}(?:,[^,]{0,8})?(?:转移|播散|种植)|癌性胸膜炎|胸膜继发|转移至(?:胸膜|心包)"
+    "(?:胸膜|心包)(?![下凹牵侵受腔]|积液)(?:(?!侵|累及|淋巴)[^,]){0,14}(?:,[^,]{0,8})?(?:转移|播散|种植)"
+    "|癌性胸膜炎|胸膜继发|转移至(?:胸膜|心包)"
     "|胸膜(?:结节)?活检[^,]{0,10}癌",
     words=r"(?:pleural|pericardial) (?:and \w+ )?(?:metasta|disseminat|carcinomatosis|implant|seeding|deposit)"
     r"|(?:pleural|pericardial) (?:nodul|thicken)[^.]{0,70}(?:metasta|disseminat)"
@@ -91,7 +94,7 @@ def findings(read: Record, primary: Site, distant_nodes: list[tuple[Finding, boo
     deposits = [_Deposit(finding, "nodes", several) for finding, several in distant_nodes]
     for index in read.holding(_OF_SPREAD):
         statement = read.statements[index]
-        previous = read.statements[index - 1] if index else None
+        previous = _subject_before(read.statements, index)
         for place, unsure in _in_chest(statement, primary):
             found.append(statement.finding(_IN_CHEST[place][edition > 6], suspected=unsure or statement.hedged))
         deposits += _outside_chest(statement, previous)
@@ -101,6 +104,15 @@ def findings(read: Record, primary: Site, distant_nodes: list[tuple[Finding, boo
     category = _category(named, edition) if named else "M1"
     found += [replace(each.finding, value=category) for each in named or deposits]
     return found if any(each.category == "M" for each in found) else found + clear
+
+
+def _subject_before(statements: list[Statement], index: int) -> Statement | None:
+    """The statement before this one, or the one that it continues."""
+    earlier = statements[max(0, index - 2) : index]
+    named = (
+        each for each in reversed(earlier) if each.sentence == earlier[-1].sentence and BODY_PART.search(each.text)
+    )
+    return next(named, None)
 
 
 def _category(deposits: list[_Deposit], edition: int) -> str:
@@ -200,7 +212,9 @@ def _describes_lesion(statement: Statement) -> bool:
 
 
 def _is_site(text: str, organ: re.Match[str]) -> bool:
-    invaded = re.search(r"(?:侵[犯及]|累及|invad\w+|invasion|continuous with|contact with)[^,伴并]{0,14}$", text[: organ.start()])
+    invaded = re.search(
+        r"(?:侵[犯及]|累及|invad\w+|invasion|continuous with|contact with)[^,伴并]{0,14}$", text[: organ.start()]
+    )
     return not invaded and not _BENIGN_NEXT.match(text, organ.end())
 
 

@@ -11,9 +11,12 @@ from ml.staging.wording import BENIGN, METASTASIS, MULTIPLE, NODE, ORGAN, PATHOL
 # Stations of the IASLC map by number. 0 is the mediastinum as a whole, and 99 any node outside the region.
 MEDIASTINUM, DISTANT = 0, 99
 _NAMES = {
-    1: pattern("锁骨上|锁骨区|锁上|斜角肌|下颈|颈根|胸骨切迹", words=r"supra-?clavicular|scalene|low(?:er)? cervical"),
+    1: pattern(
+        "锁骨上|锁骨区|锁上|斜角肌|下颈|颈根|胸骨切迹",
+        words=r"supra-?clavicular|above the (?:\w+ )?clavicle|scalene|low(?:er)? cervical",
+    ),
     DISTANT: pattern(
-        "腋[窝下]|腹膜后|腹[腔股]|腹主动脉旁|肝门|肝胃|肠系膜|盆腔|颈部|颌下",
+        "腋[窝下]|腹膜后|腹[腔股]|腹主动脉旁|肝门|肝胃|肠系膜|盆腔|颈部(?!超声|彩超|b超|ct)|颌下",
         words=r"axill|retroperitone|abdominal|inguinal|mesenter|c[o]?eliac|porta hepatis|hepatic hil|hepatoduodenal"
         r"|cervical|neck\b|pelvic",
     ),
@@ -21,7 +24,7 @@ _NAMES = {
     3: pattern("血管前|气管后", words=r"prevascular|retrotracheal"),
     4: pattern(
         "(?<!支)气管[旁前]|腔静脉后|奇静脉|气管支气管",
-        words=r"(?:lower )?p(?:ara|re)-?tracheal|tracheo-?bronchial|precarinal",
+        words=r"(?:lower )?p(?:ara|re)-?tracheal|tracheo-?bronchial|precarinal|(?:near|around) the trachea\b",
     ),
     5: pattern("主-?肺动脉窗|主动脉弓?[下窗]", words=r"sub-?aortic|aort[oi]\w*[ -]?(?:pulmonary|window)|a-?/?p window"),
     6: pattern("主动脉弓?旁", words=r"p(?:ara|eri)-?aortic|near the aorta"),
@@ -47,10 +50,12 @@ _NUMBERED = pattern(
 _NUMBER = pattern(r"(?<![a-z])([rl]?) ?(\d+)(?: ?([rl])\b)?")
 _OPPOSITE = r"对侧|[双两]侧?|contralateral|bilateral|both|opposite"
 _SIDE_BEFORE = pattern(
-    rf"({_OPPOSITE}|同侧|ipsilateral|[左右]|left|right)(?:侧|上|下|肺|第| |-sided|upper|lower|pulmonary|lung|side|of|the){{0,5}}$"
+    rf"({_OPPOSITE}|同侧|ipsilateral|[左右]|left|right)(?:侧|上|下|肺|第| |-sided|upper|lower|pulmonary|lung"
+    rf"|side|of|the){{0,5}}$"
 )
 _SIDE_AFTER = pattern(
-    r"(?: \w+){0,4}? (?:on|of) (?:the )?(left|right|opposite|contralateral|both)|[ ,(]{1,2}(left|right|bilateral)\b(?! \w)"
+    r"(?: \w+){0,4}? (?:on|of) (?:the )?(left|right|opposite|contralateral|both)|[ ,(]{1,2}(left|right"
+    r"|bilateral)\b(?! \w)"
 )
 _COUNT = pattern(
     r"(?<![\d./a-z#])(?<!level )(?<!station )(\d{1,2}|o) ?(?:/|of|out of) ?(\d{1,2})(?![\d/]|\.\d| ?[cm]m|[组区站rl])"
@@ -71,7 +76,8 @@ _CLEAR = pattern(
 )
 _NOT_EXAMINED = pattern(
     "未(?:行|做|查|评估|清扫|送检)|无法评[估价]|不详",
-    words=r"not (?:sampled|submitted|assessed|examined|evaluated|specified)|cannot be|no (?:lymph )?nodes? (?:\w+ )?(?:submitted|sampled)",
+    words=r"not (?:sampled|submitted|assessed|examined|evaluated|specified)|cannot be"
+    r"|no (?:lymph )?nodes? (?:\w+ )?(?:submitted|sampled)",
 )
 _NOT_NODAL = pattern(
     r"lymph\w*[ /-]*(?:vascular|vessel|invasion)|margin|immuno|stain|ttf|\bck ?\d|\bpage\b|切缘|脉管|免疫组化"
@@ -108,7 +114,9 @@ class Nodes:
 
 
 def findings(read: Record, side: str, edition: int) -> Nodes:
-    indices = read.holding("淋巴|组|区|站|转移|锁骨|/|nod|lymph|ln|adenop|level|station|metasta|positive|negative|number")
+    indices = read.holding(
+        "淋巴|组|区|站|转移|锁骨|/|nod|lymph|ln|adenop|level|station|metasta|positive|negative|number"
+    )
     mentions = [mention for index in indices for mention in _mentions(read.statements, index)]
     cleared = [each for each in mentions if each.sampled and not each.involved]
     involved = [each for each in mentions if each.involved and not _overruled(each, cleared)]
@@ -186,7 +194,12 @@ def _heading(statements: list[Statement], index: int) -> str:
 def _is_bare_station(statement: Statement) -> bool:
     """As in 纵隔及肺门转移, or "Station 7: positive"."""
     if statement.chinese:
-        return bool(re.search(r"(?:纵[隔膈]|肺门|锁骨上|隆突下)[^,癌]{0,3}转移|锁骨上.{0,40}(?:转移|见癌)|\d[rl]?[组区站]", statement.text))
+        return bool(
+            re.search(
+                r"(?:纵[隔膈]|肺门|锁骨上|隆突下)[^,癌]{0,3}转移|锁骨上.{0,40}(?:转移|见癌)|\d[rl]?[组区站]",
+                statement.text,
+            )
+        )
     return bool(re.search(r"\b(?:station|level)s? \d", statement.text)) and not _NOT_NODAL.search(statement.text)
 
 

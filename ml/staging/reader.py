@@ -60,7 +60,9 @@ def read(record: Record, edition: int | None = None) -> Reading:
         reading.reasons.append(NO_DIAGNOSIS)
 
     found = _findings(record, edition) + in_passing
-    reading.evidence = sorted({*found, *(each.finding for each in formal + stages)}, key=attrgetter("start", "end", "value"))
+    reading.evidence = sorted(
+        {*found, *(each.finding for each in formal + stages)}, key=attrgetter("start", "end", "value")
+    )
     if _has_since_spread(record, formal + stages, found):
         formal, stages = [each for each in formal if each.finding.category != "M"], []
         reading.reasons.append(CONFLICT)

@@ -15,7 +15,7 @@ from ml.staging.wording import BODY_PART, CHINESE, pattern
 LONGEST_STATEMENT = 600
 
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("\u3000\xa0\t\r–—−", "    ---")
-_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_FULL_WIDTH = re.compile(f"[{''.join(map(chr, _HALF_WIDTH))}]+")
 
 _SENTENCE_END = re.compile(
     r"[。;!?\n]|\.(?=\s+(?:[^a-z\s]|no\b)|[A-Z][a-z]|[一-鿿])|(?<=[一-鿿])\.|[a-z](?=[A-Z][a-z -]{3,24}:)"
@@ -26,14 +26,16 @@ _WRAP = re.compile(
     r"(?:(?<=[,:]\n)|(?<=[,:] \n)|(?<=[ -~]{45}[A-Za-z0-9 ]\n)(?<!\. \n)(?! *(?:\w{1,2}[.)]\s|No\b))))"
 )
 _ENGLISH_TURN = pattern(
-    r"\b(?=but\b|however|whereas|while\b|although|without\b|with no\b|and (?:no|there)\b)",
-    r"(?<=,)(?= *(?:no|and the|the|with|there)\b)",
+    r" (?=but\b|however|whereas|while\b|although|without\b|with no\b|and (?:no|there)\b)",
+    r",(?= *(?:no|and the|the|with|there)\b)",
     r" (?=- ?[a-z]{2})",
 )
 _CHINESE_TURN = pattern(
-    r"(?<=,)|(?=但)|(?<=[一-鿿m)]) +(?=[一-鿿]{2})|(?<=[^,:(、\s]{4}[移大犯膜节]) *(?=[未无][^,]{0,8}(?:肺|淋巴|胸|纵|远处|骨|脑|肝))"
+    r"(?<=,)|(?=但)|(?<=[一-鿿m)]) +(?=[一-鿿]{2})|(?<=[^,:(、\s]{4}[移大犯膜节]) *(?=[未无][^,]{0,8}(?:肺"
+    r"|淋巴|胸|纵|远处|骨|脑|肝))"
 )
 _THE_LARGEST = pattern(" *(?:其中)?[较最]?大[者的]")
+_CONCLUSION = pattern(", (?=suspic|suspect|suggest|consistent|compatible|concerning|likely|possibl|probabl|considered)")
 _ALL_OF_THESE = pattern("^ *(?:以上|上述)?[均都]考虑|^ *考虑均")
 
 _DOUBT = (
@@ -50,27 +52,31 @@ _DENIAL = pattern(
     words=r"no\b|not\b|without|negative|free of|absence|denie[sd]|neither|nor\b|none\b|never|ruled out|spar(?:es|ing)",
 )
 _DENIAL_AFTER = pattern(
-    r"^[^,]{0,14}?(?:阴性|\( ?- ?\)|未见(?:明[显确])?(?:异常|$|[,)])|已排除|可排除|可能性?[较很]?[小低]|可能性?不大|证据不足|不明显|不考虑)",
+    r"^[^,]{0,14}?(?:阴性|\( ?- ?\)|未见(?:明[显确])?(?:异常|$|[,)])|已排除|可排除|可能性?[较很]?[小低]"
+    r"|可能性?不大|证据不足|不明显|不考虑)",
     r"^[^,:]{0,6}: *(?:[无否]|未|-(?:$|[ ,]))",
-    r"^[^:,]{0,60}?\b(?:absent|unlikely|(?:is|are|was|were) (?:negative|not|excluded|ruled out)|not (?:identified|seen"
+    r"^[^:,]{0,60}?\b(?:absent|unlikely|cannot be (?:seen|identified|confirmed|pointed)|(?:is|are|was"
+    r"|were) (?:negative|not|excluded|ruled out)|not (?:identified|seen"
     r"|present|observed|detected|found|evident|noted|demonstrated|applicable|specified|appreciated))",
-    r"^[^:]{0,45}:[ .\[]*(?:number[^:]*: *)?(?:no\b|not\b|none|absent|neg|n/?a\b|uninvolved|free|unknown|cannot|indeterminate|p?[mn][x0o]\b"
+    r"^[^:]{0,45}:[ .\[]*(?:number[^:]*: *)?(?:no\b|not\b|none|absent|neg|n/?a\b|uninvolved|free|unknown"
+    r"|cannot|indeterminate|p?[mn][x0o]\b"
     r"|0\b|q?yes\W+q?no|$)",
 )
 _HEDGE = pattern(
     *_DOUBT,
     r"可能|疑|考虑|倾向|待定|待查|似|或为|\?",
     words=r"suspect|suspici|possib|probabl|likely|may\b|might|could|suggest|concern|worrisome|questionable|equivocal"
-    r"|indeterminate|indefinite|favou?r|presum",
+    r"|differential|indeterminate|indefinite|favou?r|presum",
 )
 
 
 def half_width(text: str) -> str:
-    return text.translate(_HALF_WIDTH)
+    return _FULL_WIDTH.sub(lambda match: match[0].translate(_HALF_WIDTH), text)
 
 
 def lower(text: str) -> str:
-    return text.translate(_LOWER)
+    # The one letter that becomes two.
+    return text.replace("İ", "I").lower()
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,7 @@ class Statement:
     def clause(self, position: int) -> tuple[int, int]:
         """How far a denial reaches. English lists run across commas; Chinese lists use 、 instead."""
         if not self.chinese:
-            return 0, len(self.text)
+            return max((turn.end() for turn in _CONCLUSION.finditer(self.text, 0, position)), default=0), len(self.text)
         end = self.text.find(",", position)
         return self.text.rfind(",", 0, position) + 1, end if end >= 0 else len(self.text)
 

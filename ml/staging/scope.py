@@ -10,7 +10,8 @@ from ml.staging.record import Statement
 from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODULE, pattern
 
 RELATIVE = pattern(
-    "父亲|母亲|父母|其[父母兄弟姐妹子女]|[祖伯叔姑舅姨][父母]|哥哥|弟弟|姐姐|妹妹|[胞一][兄弟姐妹]|兄长|爷爷|奶奶|外[公婆]|[叔舅姑]{2}"
+    "父亲|母亲|父母|其[父母兄弟姐妹子女]|[祖伯叔姑舅姨][父母]|哥哥|弟弟|姐姐|妹妹|[胞一][兄弟姐妹]|兄长|爷爷"
+    "|奶奶|外[公婆]|[叔舅姑]{2}"
     "|儿子|女儿|丈夫|妻子|配偶|家族|家[中里]",
     words=r"(?:grand)?(?:father|mother|parent)|brother|sister|sibling|uncle|aunt|cousin|daughter|son\b|husband|wife"
     r"|family history|fhx?\b",
@@ -22,8 +23,10 @@ _THE_PATIENT = pattern(
 )
 _NO_SUCH_HISTORY = pattern("否认|无", words=r"no\b|denies|negative")
 _OTHER_CANCER = pattern(
-    "(?:乳腺?|胃|贲门|肠|肝|肝细胞|胆管|胆囊|胰腺?|食[管道]|鼻咽|喉|舌|口腔|甲状腺|肾|膀胱|前列腺|宫颈|内膜|卵巢|皮肤|胸腺|胃[窦体底])"
-    "(?:[上中下胸][段部]|[左右]叶|[高中低]分化|浸润性|导管|乳头状|透明细胞|尿路上皮|鳞状细胞|[腺鳞]){0,4}(?:癌|恶性肿瘤)|淋巴瘤|黑色素瘤|间皮瘤|肉瘤(?!样)|白血病|胸腺瘤",
+    "(?:乳腺?|胃|贲门|肠|肝|肝细胞|胆管|胆囊|胰腺?|食[管道]|鼻咽|喉|舌|口腔|甲状腺|肾|膀胱|前列腺|宫颈|内膜"
+    "|卵巢|皮肤|胸腺|胃[窦体底])"
+    "(?:[上中下胸][段部]|[左右]叶|[高中低]分化|浸润性|导管|乳头状|透明细胞|尿路上皮|鳞状细胞"
+    "|[腺鳞]){0,4}(?:癌|恶性肿瘤)|淋巴瘤|黑色素瘤|间皮瘤|肉瘤(?!样)|白血病|胸腺瘤",
     words=r"(?:breast|gastric|stomach|colon|colonic|colorectal|rectal|hepatocellular|liver|pancreatic|o?esophageal"
     r"|nasopharyngeal|laryngeal|thyroid|renal|kidney|bladder|urothelial|prostat(?:e|ic)|cervical|endometrial|uterine"
     r"|ovarian|skin|thymic|ductal)(?: (?:cell|papillary|serous|squamous|invasive|ductal)){0,3} (?:cancer|\w*carcinoma)"
@@ -32,9 +35,11 @@ _OTHER_CANCER = pattern(
     r"|thymoma",
 )
 _PLAN = pattern(
-    "建议|警惕|必要时|如果|若|如出现|以(?:排除|除外|明确|了解|评估)|(?:明确|了解|评估|判断)(?:有无|是否)|有无|是否|预防|谨防"
+    "建议|警惕|必要时|如果|若|如出现|以(?:排除|除外|明确|了解|评估)|(?:明确|了解|评估|判断)(?:有无|是否)"
+    "|有无|是否|预防|谨防"
     "|(?:复发|转移)的?风险|告知",
-    words=r"to (?:rule out|exclude|evaluate|assess|look)|r/o\b|(?:evaluat|assess|screen)\w* for|risk of|if\b|whether"
+    words=r"(?:to|please) (?:rule out|exclude|evaluate|assess|look)|r/o\b|(?:evaluat|assess|screen)\w* for"
+    r"|risk of|if\b|whether"
     r"|prophyla",
 )
 _CLAUSE_END = pattern(r"[,:)]|$")
@@ -47,7 +52,7 @@ _SMALL_CELL = pattern(
     "(?<!非)小细胞(?!低色素|性贫血)|燕麦细胞",
     words=r"sclc|(?:small|oat)[ -]+cell(?= +(?:\w+ +){0,2}(?:carci|cancer|ca\b))",
 )
-_UNPROVEN = pattern(r"鉴别|^\W?\d\d\. ", words="pre-?op|clinical|considered|differential")
+_UNPROVEN = pattern(r"鉴别|\d\d\. +(?:small|oat)", words="pre-?op|clinical|considered|differential")
 _NON = pattern(r"n ?[o0] ?n\W{0,4}$")
 _NON_SMALL_CELL = pattern("非小细胞|腺癌|鳞癌|鳞状细胞癌|adenocarcinoma", words=r"nsclc|squamous|non\W{0,3}small")
 _LOOKS_MALIGNANT = pattern("毛刺|分叶|胸膜凹陷|侵[犯及]", METASTASIS.pattern, words="spicul|invad|invasi")
@@ -182,7 +187,8 @@ def _clause_end(text: str, start: int, end: int) -> int:
 
 
 def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
-    characters = list(text)
-    for start, end in spans:
-        characters[start:end] = " " * (end - start)
-    return "".join(characters)
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        pieces += [text[done:start], " " * (end - max(start, done))]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])

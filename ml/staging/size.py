@@ -20,7 +20,8 @@ _LIMITS = {
 _NUMBER = r"(?:\d{1,3}(?: ?\. ?\d{1,2}|,\d(?!\d))?|(?<= )\.\d)"
 _UNIT = r"(?:[ce]m|mm|厘米|毫米|公分|㎝|㎜|centimet(?:er|re)s?|millimet(?:er|re)s?)"
 _MEASURE = pattern(
-    rf"(?<![\d.])(?<!\d[a-z])(?:{_NUMBER} ?{_UNIT}? {{0,2}}(?:[x×*✕╳~-]|by|乘) {{0,2}}){{0,2}}{_NUMBER}[ -]{{0,2}}{_UNIT}"
+    rf"(?<![\d.])(?<!\d[a-z])(?:{_NUMBER} ?{_UNIT}? {{0,2}}(?:[x×*✕╳~-]|by"
+    rf"|乘) {{0,2}}){{0,2}}{_NUMBER}[ -]{{0,2}}{_UNIT}"
     r"(?![a-wyz])",
     r"(?<=[径约小为达])[一二两三四五六七八九十](?:点[一二三四五六七八九])?(?:厘米|公分)",
     rf"\(cm\)[ :]{{1,3}}{_NUMBER}(?![\d.]| ?[xc])",
@@ -31,7 +32,8 @@ _DIGITS = str.maketrans(dict(zip("一二两三四五六七八九点,", "12234567
 _TUMOUR = pattern(MASS.pattern, CANCER.pattern, NODULE.pattern)
 _OTHER = pattern(
     NODE.pattern,
-    "标本|切除肺|肺叶(?:切除|一|大小|组织)|肺组织|组织[一两]|切缘|断端|积液|胸水|囊肿|[大气]泡|肺大疱|空洞(?=[,直大约])|短径|壁厚|厚约|层厚|切口",
+    "标本|切除肺|肺叶(?:切除|一|大小|组织)|肺组织|组织[一两]|切缘|断端|积液|胸水|囊肿|[大气]泡|肺大疱"
+    "|空洞(?=[,直大约])|短径|壁厚|厚约|层厚|切口",
     words=r"specimen|margins?\b(?<!ed margin)(?<!ed margins)|fragment|tissue\b(?! (?:mass|density|lesion))|wedge|stapl"
     r"|lobectomy|pneumonectomy|weigh|grams?\b|\d+ ?g\b|effusion|cyst\b|bulla|bleb|short axis|segment of|portion of"
     r"|piece|area of|pucker|cassette|lobe of lung",
@@ -128,7 +130,11 @@ def _measures_tumour(before: str, after: str, statement: Statement) -> bool:
         return False
     # In "a 3 cm firm mass" and 3cm的肿块 the noun follows.
     noun = _NOUN.search(after[: 8 if statement.chinese else 70])
-    if not noun or _ENDS_PHRASE.search(after[: noun.start()]) or (statement.chinese and _ENDS_CHINESE_PHRASE.search(after[: noun.start()].lstrip())):
+    if (
+        not noun
+        or _ENDS_PHRASE.search(after[: noun.start()])
+        or (statement.chinese and _ENDS_CHINESE_PHRASE.search(after[: noun.start()].lstrip()))
+    ):
         noun = next(reversed(list(_NOUN.finditer(before))), None)
     if not noun or noun["other"]:
         return False

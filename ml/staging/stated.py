@@ -16,13 +16,14 @@ _M = r"m ?(?P<m>[1li] ?c[12]|[1li] ?[abc](?![a-z])|[01xoli])"
 _GAP = r"(?: ?\([^()]{0,24}\)|,? ?nos\b|,? ?p?[vlg] ?[0-4x]\b|[\s,.;、/'-]){0,6}"
 _END = r"(?![0-9])(?!(?![rgv][0-4ox]|i{1,3}[abcv]?\b|stage)[a-z])"
 _CHAIN = pattern(
-    rf"(?:(?<![a-z])|(?<=tnm)|(?<=stage))(?P<prefix>{_PREFIX})? ?{_T}{_GAP}(?:{_PREFIX})?{_N}"
+    rf"(?=[yrcpt])(?:(?<![a-z])|(?<=tnm)|(?<=stage))(?P<prefix>(?:{_PREFIX}) ?)?{_T}{_GAP}(?:{_PREFIX})?{_N}"
     rf"(?:{_GAP}(?:{_PREFIX})?{_M})?{_END}"
 )
-_ALONE = pattern(rf"(?<![a-z0-9])(?P<prefix>{_PREFIX}|p )?(?:{_T}|{_N}|{_M})(?![a-z0-9]|[-/.]\d)")
+_ALONE = pattern(rf"(?=[yrcptnm])(?<![a-z0-9])(?P<prefix>{_PREFIX}|p )?(?:{_T}|{_N}|{_M})(?![a-z0-9]|[-/.]\d)")
 _INTRODUCES = pattern(
     r"(?:分期|[tnm]期|考虑|符合|属于?|提示|stag(?:e|ed|ing)|categor[yi]\w*|tnm|considered|suggest\w*|consistent with"
-    r"|equivalent to|corresponding to|\(p?[tnm]\)|tumou?r:|nodes:|metastasis:|(?:pathologic|clinic)al [tnm])(?: as| is| to be|为)?[ :.(]*$",
+    r"|equivalent to|corresponding to|\(p?[tnm]\)|tumou?r:|nodes:|metastasis:|(?:pathologic"
+    r"|clinic)al [tnm])(?: as| is| to be|为)?[ :.(]*$",
     r"\($",
 )
 _SOMETHING_ELSE = pattern(
@@ -38,7 +39,8 @@ _STAGE = pattern(
 )
 _AFTER_CHAIN = pattern(rf"[ ,(]{{0,3}}(?P<numeral>iv|i{{1,3}}|[ⅠⅡⅢⅣⅰⅱⅲⅳ]){_LETTER}(?![a-z0-9])")
 _STAGE_OF_SOMETHING_ELSE = pattern(
-    "(?:高血压|肾病|肾脏病|肾功能不全|肾衰竭?|压疮|褥疮|[尘矽]肺|糖尿病|病变|梅毒|慢阻肺|内痔|切口|愈合|ckd|copd|gold|kidney disease"
+    "(?:高血压|肾病|肾脏病|肾功能不全|肾衰竭?|压疮|褥疮|[尘矽]肺|糖尿病|病变|梅毒|慢阻肺|内痔|切口|愈合|ckd"
+    "|copd|gold|kidney disease"
     r"|hypertension|ulcer|sarcoidosis)[^,。;.癌]{0,8}$",
     r"(?:并?非|不是|排除|不考虑|\bnot) ?$",
 )
@@ -111,10 +113,10 @@ def _is_chain(match: re.Match[str], cased: str) -> bool:
     """Tells T2 NO from "T2, no effusion", and TIN1 from "tini"."""
     if match["m"]:
         return True
-    spelt_in_letters = not match["n"][0].isdigit()
-    if spelt_in_letters and cased[match.start("n") - 1] == "n":
+    spelt_in_letters = not (match["n"][0].isdigit() and (match["t"][0].isdigit() or match["t"] in ("is", "x")))
+    if spelt_in_letters and "N" not in cased[match.start() : match.end()]:
         return False
-    return any(map(str.isdigit, match[0])) or match["prefix"] == "p"
+    return any(map(str.isdigit, match[0])) or (match["prefix"] or "").strip() == "p"
 
 
 def _is_code(match: re.Match[str], first_letter: str) -> bool:
@@ -129,7 +131,11 @@ def _introduced(text: str, match: re.Match[str]) -> bool:
     before = text[max(0, match.start() - 24) : match.start()]
     if before.endswith("("):
         # Brackets also hold vertebrae, cassette labels and groups of nodes.
-        return bool(match["t"] or CHINESE.search(before)) and text.startswith(")", match.end()) and not re.search("椎|骨|vertebra|spine", before)
+        return (
+            bool(match["t"] or CHINESE.search(before))
+            and text.startswith(")", match.end())
+            and not re.search("椎|骨|vertebra|spine", before)
+        )
     if len(match[0]) > 2 or not match["t"]:
         # Unlike a bare T2, these mean nothing else when they stand alone in a Chinese sentence.
         alone = before.endswith((",", "、", "。", ";")) and text[match.end() : match.end() + 1] in ",、。;期"

@@ -17,11 +17,14 @@ _STRUCTURES = {
     ),
     "diaphragm": pattern("膈肌|横膈", words="(?:hemi)?diaphragm(?!atic (?:pleura|surface))"),
     "central": pattern(
-        "纵[隔膈](?![内窗旁淋及、和]|[0-9]|肿大|多发)|心脏|心[房室肌]|左房|大血管|主动脉(?![旁窗弓下]{1,2}淋)|[上下]腔静脉|肺动脉主?干|主肺动脉(?!窗)"
-        "|心包内[^,]{0,4}脉|(?<!支)气管(?![旁前镜])|隆[突嵴凸](?!下)|喉返神经|食[管道](?!旁)|椎体|[胸脊]椎|椎管|臂丛|锁骨下[动静]脉|胸腺|迷走神经",
+        "纵[隔膈](?![内窗旁淋及、和]|[0-9]|肿大|多发)|心脏|心[房室肌]|左房|大血管"
+        "|主动脉(?![旁窗弓下]{1,2}淋)|[上下]腔静脉|肺动脉主?干|主肺动脉(?!窗)"
+        "|心包内[^,]{0,4}脉|(?<!支)气管(?![旁前镜])|隆[突嵴凸](?!下)|喉返神经|食[管道](?!旁)|椎体|[胸脊]椎"
+        "|椎管|臂丛|锁骨下[动静]脉|胸腺|迷走神经",
         words=r"mediastinum|mediastinal(?= (?:fat|invasion|infiltration|soft|structure|and chest))|heart|atrium|myocard"
         r"|(?:great|major(?: blood)?) vessel|aorta\b|aortic (?:arch|wall|invasion)|vena cava|svc\b|pulmonary trunk"
-        r"|main pulmonary arter|trachea\b|tracheal (?:bifurcation|invasion|wall)|carina\b|recurrent (?:laryngeal )?nerve"
+        r"|main (?:trunk of the (?:\w+ )?)?pulmonary arter|trachea\b|tracheal (?:bifurcation|invasion|wall)"
+        r"|carina\b|recurrent (?:laryngeal )?nerve"
         r"|o?esophag(?:us|eal invasion)|vertebra|spine\b|spinal canal|brachial plexus|subclavian|thymus|vagus",
     ),
     "visceral": pattern(
@@ -38,14 +41,16 @@ _INVADES = pattern(
 )
 _ONLY_NEAR = pattern(
     "紧[贴邻靠]|贴近|靠近|毗邻|距|牵拉|推[移挤]|压迫|凹陷|伴",
-    words=r"abut|contact|close to|near|adjacent to|from|distal to|approach|compress|displac|up to|margin|lymph|vascular",
+    words=r"abut|contact|close to|near|adjacent to|from|distal to|approach|compress|displac|up to|margin"
+    r"|lymph|vascular",
 )
 _NO_OBJECT = pattern(r"\w*(?: +(?:is|are) +\w+)?[ ,]*$")
 _DEFINITION = pattern(
     r"any of the following|; or |\(s\)|or less in|greatest dimension,? surrounded|tumou?r of any size|\bor tumou?r\b"
 )
 _OF_EXTENT = (
-    "侵|累|浸润|突破|穿透|包绕|包埋|长入|跨|主支气管|阻塞|不张|inva|infiltr|invol|encas|penetr|ero|cross|exten|expan|protru"
+    "侵|累|浸润|突破|穿透|包绕|包埋|长入|跨|主支气管|阻塞|不张|inva|infiltr|invol|encas|penetr|ero|cross"
+    "|exten|expan|protru"
     "|grow|pl1|pl2|pl3|pl 1|pl 2|pl 3|main|obstruct|atelect|collaps"
 )
 _PLEURAL_GRADE = pattern(r"\bpl ?([123])\b")
@@ -64,8 +69,8 @@ _WHOLE_LUNG = pattern("全肺|一侧肺", words=r"(?:entire|whole) (?:\w+ )?lung
 _IN_SITU = pattern("原位[腺鳞]?癌", r"carcinoma[ ,-]+in[ -]situ", words=r"ais\b")
 _MINIMALLY_INVASIVE = pattern("微小?浸润性?肺?腺癌", words=r"mia\b|minimally invasive (?:\w+ )?adenocarcinoma")
 _INVASIVE = pattern(
-    "(?<![微小])浸润性[^,]{0,4}癌|[高中低]分化",
-    r"(?<!minimally )\binvasive (?:[\w-]+ ){0,3}\w*carcinoma|differentiated",
+    "(?<![微小])浸润性[^,]{0,4}癌|[高中低]分化|[伴旁][^,]{0,4}原位",
+    r"(?<!minimally )\binvasive (?:[\w-]+ ){0,3}\w*carcinoma|differentiated|grade [1-4]",
 )
 
 

@@ -23,9 +23,14 @@ CANCER = pattern(
 )
 MASS = pattern("肿[块物瘤]|占位|团块|包块|软组织(?:密度)?影|新生物|瘤体|原发灶", words=r"mass(?:es)?\b|tumou?r|primary")
 NODULE = pattern("结节|病灶|病变|[磨毛]玻璃|密度[影灶]|阴影", words=r"nodul|lesion|opacit|ggn|ggo|focus\b")
-METASTASIS = pattern("转移|播散|种植|继发性?(?:恶性|肿瘤|癌)", r"metasta", words=r"mets?\b|disseminat|carcinomatosis|secondaries|spread to")
+METASTASIS = pattern(
+    "转移|播散|种植|继发性?(?:恶性|肿瘤|癌)",
+    r"metasta",
+    words=r"mets?\b|disseminat|carcinomatosis|secondaries|spread to",
+)
 BENIGN = pattern(
-    "良性|炎性|炎症|反应性|钙化|囊肿|血管瘤|腺瘤(?!样)|增生|结核|肉芽肿|错构瘤|陈旧|纤维[灶化]|退变|退行性|骨岛|梗[死塞]|增殖灶",
+    "良性|炎性|炎症|反应性|钙化|囊肿|血管瘤|腺瘤(?!样)|增生|结核|肉芽肿|错构瘤|陈旧|纤维[灶化]|退变|退行性"
+    "|骨岛|梗[死塞]|增殖灶",
     words=r"benign|inflammat|reactive|calcifi|cysts?\b|ha?emangioma|adenomas?\b|hyperplas|tubercul|granuloma"
     r"|hamartoma|scar\b|degenerative|infarct|anthraco|sarcoid(?:osis)?\b",
 )

@@ -20,7 +20,8 @@ MAX_WORDS = 20_000
 _TOKEN = re.compile(r"[一-鿿]+|[a-z][a-z0-9]*|\d+(?:\.\d+)?")
 _SERIAL_NUMBER = re.compile(r"\d{4}")
 _ENGLISH_NAME = re.compile(
-    r"\b(?i:dr|mr|mrs|ms|prof|name|patient|pathologist|physician|surgeon|by)\b[.: ]{1,3}(?:[A-Z][A-Za-z.'-]{0,20},? ?){1,3}"
+    r"\b(?i:dr|mr|mrs|ms|prof|name|patient|pathologist|physician|surgeon"
+    r"|by)\b[.: ]{1,3}(?:[A-Z][A-Za-z.'-]{0,20},? ?){1,3}"
     r"|\b(?:[A-Z][A-Za-z.'-]{0,20},? ){1,3}M\.?D\b"
 )
 
