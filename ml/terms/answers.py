@@ -15,7 +15,7 @@ TOO_LONG = gettext_noop("The text is too long to be one term. Split it, or mark 
 UNSURE = gettext_noop("The model is not sure enough of this answer.")
 CLOSE_CALL = gettext_noop("Another term fits almost as well.")
 NO_EVIDENCE = gettext_noop("The model has too few confirmed answers to pass its own suggestions without review.")
-NONE_FITS = gettext_noop("No standard term seems to fit.")
+NONE_FITS = gettext_noop("No standard term is likely enough to suggest.")
 SPLIT = gettext_noop("The wording seems to name several terms.")
 DISAGREEMENT = gettext_noop("Earlier decisions on this wording disagree.")
 AMBIGUOUS = gettext_noop("The vocabulary lists this wording under more than one term.")
@@ -25,7 +25,6 @@ NOW_LISTED = gettext_noop("An earlier decision found no term for this wording, b
 MAX_CANDIDATES = 10
 EXACT_CONFIDENCE = 0.99
 COMPLETED_CONFIDENCE = 0.98
-OVERRULED_BELOW = 0.8
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,9 @@ class Ranking:
     wordings: list[str]
     parts: tuple[str, ...] = ()
 
+    def probability_of(self, term: str) -> float:
+        return self.probabilities[self.terms.index(term)] if term in self.terms else 0.0
+
     def rescored(self, probabilities: Sequence[float]) -> "Ranking":
         order = sorted(range(len(self.terms)), key=lambda index: -probabilities[index])
         return replace(
@@ -56,11 +58,12 @@ class Ranking:
 class Policy:
     """What `tuning.tune` learns from held-out rankings. The defaults are those of a model without evidence."""
 
-    first_from: float = 0.1  # the best candidate is given from this probability,
+    first_from: float = 0.15  # the best candidate is given from this probability,
     others_from: float = 0.5  # and any other from this one
     calibration: Sequence[float] = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)  # coefficients of `Choice.signals`
     threshold: float | None = None  # None flags all but exact matches
-    unused_term_accuracy: float = EXACT_CONFIDENCE  # of exact matches to a term that no decision has used
+    exact_from: float = 0.0  # an exact match is flagged if the ranker gives it less than this,
+    overruled_accuracy: float = EXACT_CONFIDENCE  # and is then right this often
 
 
 @dataclass
@@ -92,11 +95,12 @@ def listed_answer(ranking: Ranking, known: Known, policy: Policy) -> Json | None
         return None
     terms = sorted(terms, key=lambda term: (*ranking.terms, term).index(term))
     confidence = EXACT_CONFIDENCE if exact else COMPLETED_CONFIDENCE
-    if terms[0] not in known.used:
-        confidence = min(confidence, policy.unused_term_accuracy)
+    overruled = ranking.probability_of(terms[0]) < policy.exact_from
+    if overruled:
+        confidence = min(confidence, policy.overruled_accuracy)
     checks = {
         AMBIGUOUS: len(terms) > 1,
-        OVERRULED: confidence < OVERRULED_BELOW,
+        OVERRULED: overruled,
         NO_EVIDENCE: not exact and policy.threshold is None,
     }
     reasons = [reason for reason, applies in checks.items() if applies]

@@ -11,6 +11,8 @@ TARGET_ACCURACY = 0.95
 MARGIN = 1.645
 CURVE_POINTS = 30
 MIN_CURVE_ANSWERS = 50
+# Stand-in confidences for answers that no threshold affects.
+ALWAYS_FLAGGED, NEVER_FLAGGED = -1.0, 2.0
 
 
 def fit_logistic(
@@ -47,10 +49,7 @@ def choose_threshold(confidences: ArrayLike, right: ArrayLike) -> float | None:
 
 
 def curve(confidences: ArrayLike, right: ArrayLike, chosen: float | None) -> list[Json]:
-    """Errors caught against share reviewed, by rising threshold, with the `chosen` one among the points.
-
-    An answer that is flagged at any threshold has confidence -1 here, and one that never is has 2.
-    """
+    """Errors caught against share reviewed, by rising threshold, with the `chosen` one among the points."""
     confidence, wrong = np.asarray(confidences, float), ~np.asarray(right, bool)
     adjustable = confidence[(confidence >= 0) & (confidence <= 1)]
     if len(adjustable) < MIN_CURVE_ANSWERS:

@@ -45,7 +45,6 @@ class Known:
         self.decided: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for pair in reversed(self.pairs):  # so that the latest of equally common answers comes first
             self.decided[pair.key][pair.labels] += 1
-        self.used = {label for pair in self.pairs for label in pair.labels}
         endings = Counter(key[-1:] for key in self.terms)
         self.ending = next((end for end in CUSTOMARY_ENDINGS if 2 * endings[end] > len(self.terms)), "")
 

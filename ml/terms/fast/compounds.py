@@ -7,18 +7,22 @@ _JOINERS = frozenset("伴及和与并且兼有而或、,;+/")
 
 def parts(text: str, wordings: Mapping[str, str]) -> tuple[str, ...]:
     """Terms whose `wordings` spell out `text` between them: 胸闷气短, or 脉弦细 from 脉弦 and 脉细. All are plain."""
-    wanted = set(text) - _JOINERS
-    inside = [(term, words) for term, words in wordings.items() if set(words) <= set(text)]
-    if len(inside) < 2 or any(wanted <= set(words) for _, words in inside):
+    left = set(text) - _JOINERS
+    if len(wordings) < 2 or any(left <= set(words) for words in wordings.values()):
         return ()
     # Unbroken stretches first: 头痛腹胀 also holds the characters of 头胀 and 腹痛.
-    inside.sort(key=lambda found: (found[1] not in text, -len(found[1])))
-    chosen: dict[str, set[str]] = {}
-    left = wanted
-    for term, words in inside:
-        if 2 * len(left.intersection(words)) >= len(set(words)):
-            chosen[term] = left.intersection(words)
-            left = left.difference(words)
-    if len(chosen) < 2 or 4 * len(left) >= len(wanted):
-        return ()
-    return tuple(sorted(chosen, key=lambda term: min(map(text.index, chosen[term]))))
+    ordered = sorted(wordings.items(), key=lambda found: (found[1] not in text, -len(found[1])))
+    places = {}
+    for term, words in ordered:
+        new = left.intersection(words)
+        if 2 * len(new) >= len(set(words)) and (words in text or _shares_a_head(words, text)):
+            places[term] = min(map(text.index, new))
+            left -= new
+    # 感染 adds nothing to 病毒感染.
+    needed = [term for term in places if set(wordings[term]).difference(*(wordings[t] for t in places if t != term))]
+    return tuple(sorted(needed, key=places.__getitem__)) if len(needed) > 1 and not left else ()
+
+
+def _shares_a_head(words: str, text: str) -> bool:
+    """脉细 or 细脉 in 脉弦细: one character and the rest are each unbroken."""
+    return (words[0] in text and words[1:] in text) or (words[-1] in text and words[:-1] in text)

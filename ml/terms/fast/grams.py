@@ -85,9 +85,8 @@ def dense_product(queries: csr_array, postings: csr_array) -> NDArray:
 
 
 def scaled(matrix: csr_array, column_weights: NDArray) -> csr_array:
-    result = csr_array(
-        (matrix.data * column_weights[matrix.indices], matrix.indices, matrix.indptr), matrix.shape, copy=True
-    )
+    data = matrix.data * column_weights.take(matrix.indices)
+    result = csr_array((data, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
     result.eliminate_zeros()
     return result
 
@@ -108,17 +107,35 @@ def row_numbers(matrix: csr_array) -> NDArray:
 
 def view_sums(matrix: csr_array, column_weights: NDArray) -> NDArray:
     """Rows by views: the weight of each row's grams in each view."""
-    values = matrix.data * column_weights[matrix.indices]
+    values = matrix.data * column_weights.take(matrix.indices)
     shape = (matrix.shape[0], len(VIEWS))
     return csr_array((values, matrix.indices >> VIEW_BITS, matrix.indptr), shape).toarray()
 
 
 def best_columns(scores: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    """The rows and columns of each row's highest positive scores, in no order."""
-    count = min(count, scores.shape[1])
-    columns = np.argpartition(scores, -count, axis=1)[:, -count:] if count else np.empty((len(scores), 0), int)
-    rows, places = np.nonzero(np.take_along_axis(scores, columns, axis=1) > 0)
-    return rows, columns[rows, places]
+    """The rows and columns of each row's highest positive scores, by row and best first.
+
+    `argpartition` is slow on long rows full of ties. The maxima of interleaved groups give a floor that few pass.
+    """
+    floors, groups = np.full((len(scores), 1), 1e-9, np.float32), 8 * count
+    if depth := scores.shape[1] // groups:
+        maxima = scores[:, : depth * groups].reshape(len(scores), depth, groups).max(axis=1)
+        floors = np.maximum(floors, np.sort(maxima, axis=1)[:, -count, None])
+    rows, columns = np.divmod(np.flatnonzero(scores >= floors), max(scores.shape[1], 1))
+    order = by_group_then_highest(rows, scores[rows, columns])
+    best = order[np.arange(len(rows)) - group_starts(rows) < count]
+    return rows[best], columns[best]
+
+
+def by_group_then_highest(groups: NDArray, values: NDArray) -> NDArray:
+    """The order that `lexsort` would give, several times as fast."""
+    return np.argsort(groups * (float(np.ptp(values)) + 1 if len(values) else 1.0) - values, kind="stable")
+
+
+def group_starts(groups: NDArray) -> NDArray:
+    """For each item of sorted `groups`, the first item of its group."""
+    counts = np.bincount(groups)
+    return (np.cumsum(counts) - counts)[groups]
 
 
 @cache

@@ -23,7 +23,7 @@ class Library:
         self.known = known
         self.terms = np.array(list(known.key_of), object)
         self.numbers = {term: number for number, term in enumerate(known.key_of)}
-        self.term_hashes = np.array([zlib.crc32(key.encode()) for key in known.key_of.values()], np.int64)
+        self.term_hashes = np.array([zlib.crc32(key.encode()) for key in known.key_of.values()], np.uint32)
 
         names = [dict.fromkeys(_forms(key), False) for key in known.key_of.values()]
         for key, terms in known.synonyms.items():

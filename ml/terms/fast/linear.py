@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack, vstack
 
 from ml.terms.fast import grams
 from ml.terms.fast.grams import CHAR, NUMBER, PAIR, PLAIN_CHAR, PLAIN_PAIR, Texts
@@ -34,8 +34,8 @@ PRIOR = {
 NONE_SCORE = 6.0
 EPOCHS = 4
 LEXICAL_RATE = 0.25
-DENSE_RATE = 0.25
-DAMPING = 0.05
+DENSE_RATE = 0.35
+DAMPING = 0.3
 
 
 @dataclass
@@ -64,24 +64,35 @@ class Linear:
     def prior() -> "Linear":
         return Linear(PRIOR, np.zeros(SLOTS, np.float32))
 
-    def score(self, candidates: Candidates, lexical: csr_array) -> tuple[NDArray, NDArray]:
+    def score(self, candidates: Candidates, lexical: list[csr_array]) -> tuple[NDArray, NDArray]:
         """The whole score, and its lexical part."""
-        part = lexical @ self.lexical
+        part = np.sum([block @ self.lexical for block in lexical], axis=0)
         return part + sum(weight * candidates.features[name] for name, weight in self.dense.items()), part
 
 
-def lexical_features(queries: Texts, candidates: Candidates, overlap: Overlap, library: Library) -> csr_array:
-    blocks = [
-        _hashed(grams.only(part, CHAR, PAIR, PLAIN_CHAR), salt, scale)
-        for salt, (part, scale) in enumerate(
-            ((overlap.shared, 0.3), (overlap.query_only, 0.5), (overlap.name_only, 0.5))
-        )
-    ]
-    blocks.append(_swaps(grams.only(overlap.query_only, CHAR), grams.only(overlap.name_only, CHAR)))
-    blocks.append(_swaps(grams.only(overlap.query_only, PLAIN_CHAR), grams.only(overlap.name_only, PLAIN_CHAR)))
-    cues = grams.unit(grams.only(queries.grams, CHAR, PAIR, PLAIN_CHAR, PLAIN_PAIR, NUMBER))[candidates.query]
-    blocks.append(_hashed(cues, library.term_hashes[candidates.term][grams.row_numbers(cues)], 2.0))
-    return _side_by_side(blocks)
+def lexical_features(queries: Texts, candidates: Candidates, overlap: Overlap, library: Library) -> list[csr_array]:
+    """Blocks of candidates by slots, which count as their sum."""
+    shared, dropped, added = (
+        grams.only(part, CHAR, PAIR, PLAIN_CHAR) for part in (overlap.shared, overlap.query_only, overlap.name_only)
+    )
+    blocks = [_hashed(shared, 0, 0.3), _hashed(dropped, 1, 0.5), _hashed(added, 2, 0.5)]
+    blocks += [_swaps(grams.only(dropped, view), grams.only(added, view)) for view in (CHAR, PLAIN_CHAR)]
+    # Tying grams to a term that has no other precedent would only memorise.
+    cues = vstack(
+        [
+            grams.unit(grams.only(queries.grams, CHAR, PAIR, PLAIN_CHAR, PLAIN_PAIR, NUMBER)),
+            csr_array((1, grams.COLUMNS), dtype=np.float32),
+        ]
+    )
+    cues = cues[np.where(candidates.features["exemplified"], candidates.query, -1)]
+    blocks.append(_hashed(cues, np.repeat(library.term_hashes[candidates.term], np.diff(cues.indptr)), 2.0))
+    return blocks
+
+
+def summed(blocks: list[csr_array]) -> csr_array:
+    """Without the sorting that scipy's addition needs."""
+    wide = hstack(blocks, format="csr")
+    return csr_array((wide.data, wide.indices % SLOTS, wide.indptr), blocks[0].shape)
 
 
 def shares(query: NDArray, scores: NDArray) -> NDArray:
@@ -108,14 +119,14 @@ def fit(
     for epoch in range(EPOCHS):
         for step, number in enumerate(rng.permutation(len(batches))):
             batch = batches[number]
-            own = lexical[batch.slots]
+            own = lexical.take(batch.slots, axis=0)
             slopes, loss = _slopes(batch.dense @ dense + batch.lexical @ own, batch)
             slopes *= weights[batch.query]
             gradient = batch.dense.T @ slopes
             dense_squares += gradient**2
             dense -= DENSE_RATE * gradient / np.sqrt(dense_squares + 1)
             gradient = batch.lexical.T @ slopes
-            lexical_squares[batch.slots] = squares = lexical_squares[batch.slots] + gradient**2
+            lexical_squares[batch.slots] = squares = lexical_squares.take(batch.slots, axis=0) + gradient**2
             lexical[batch.slots] = own - LEXICAL_RATE * gradient / np.sqrt(squares + DAMPING)
             report((epoch + step / len(batches)) / EPOCHS, loss)
     parts = [batch.lexical @ lexical[batch.slots] for batch in batches]
@@ -165,16 +176,3 @@ def _swaps(dropped: csr_array, added: csr_array) -> csr_array:
     one, other = dropped.indices[dropped.indptr[row] + first], added.indices[added.indptr[row] + second]
     slots = _slots(np.minimum(one, other), np.maximum(one, other))
     return csr_array(((1.5 / np.sqrt(counts[row])).astype(np.float32), slots, starts), (len(counts), SLOTS))
-
-
-def _side_by_side(blocks: list[csr_array]) -> csr_array:
-    """The sum of the blocks, without the sorting that scipy's addition needs."""
-    starts = np.sum([block.indptr for block in blocks], axis=0, dtype=np.int32)
-    data, slots = np.empty(starts[-1], np.float32), np.empty(starts[-1], np.int32)
-    free = starts[:-1].copy()
-    for block in blocks:
-        counts = np.diff(block.indptr)
-        places = np.repeat(free - block.indptr[:-1], counts) + np.arange(block.nnz, dtype=np.int32)
-        data[places], slots[places] = block.data, block.indices
-        free += counts
-    return csr_array((data, slots, starts), blocks[0].shape)

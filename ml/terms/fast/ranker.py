@@ -15,7 +15,7 @@ from ml.folders import LOCAL
 from ml.terms.answers import Ranking
 from ml.terms.fast import compounds, linear, shortlist
 from ml.terms.fast.evidence import Evidence
-from ml.terms.fast.grams import PLAIN_CHAR, Texts
+from ml.terms.fast.grams import PLAIN_CHAR, Texts, by_group_then_highest
 from ml.terms.fast.library import Library
 from ml.terms.fast.linear import LOCAL_FROM, SLOTS, Linear
 from ml.terms.fast.retrieval import Candidates, retrieve
@@ -76,7 +76,7 @@ def chunk_size(library: Library) -> int:
 def rankings(
     keys: Sequence[str], queries: Texts, kept: Candidates, probabilities: NDArray, library: Library
 ) -> list[Ranking]:
-    order = np.lexsort((-probabilities, kept.query))
+    order = by_group_then_highest(kept.query, probabilities)
     kept, chances = kept.take(order), probabilities[order].tolist()
     terms = library.terms[kept.term].tolist()
     closest = library.names.keys[kept.name]
@@ -86,7 +86,10 @@ def rankings(
 
     inside: list[dict[str, str]] = [{} for _ in keys]
     for row in np.flatnonzero(kept.features[f"idf_name_share_{PLAIN_CHAR}"] > 0.999).tolist():
-        inside[kept.query[row]][terms[row]] = library.names.plain[kept.name[row]]
+        query, name, words = kept.query[row], library.names.keys[kept.name[row]], library.names.plain[kept.name[row]]
+        # One character alone is too little: 黄痰 is not 发黄 and 痰.
+        if len(words) > 1 or (len(name) > 1 and name in keys[query]):
+            inside[query][terms[row]] = words
     bounds = np.searchsorted(kept.query, np.arange(len(keys) + 1)).tolist()
     return [
         Ranking(key, terms[start:end], chances[start:end], wordings[start:end], compounds.parts(text, names))

@@ -92,6 +92,7 @@ def retrieve(queries: Texts, evidence: Evidence) -> tuple[Candidates, Overlap]:
         "votes": from_neighbours(votes, 0),
         "uses": np.log1p(evidence.uses[term]) / 3,
         "used": evidence.uses[term] > 0,
+        "exemplified": evidence.columns[term] < len(evidence.exemplified),
     }
     features["closest"] = np.maximum(features["cosine"], features["neighbour"])
     said, meant = queries.grams[query], names.grams[name]
@@ -108,8 +109,6 @@ def _neighbours(unit_queries: csr_array, evidence: Evidence) -> tuple[NDArray, N
     similarities = library.precedents.search(unit_queries)
     similarities[:, ~evidence.precedent_visible] = 0
     rows, precedents = grams.best_columns(similarities, _NEIGHBOURS)
-    order = np.argsort(-similarities[rows, precedents], kind="stable")
-    rows, precedents = rows[order], precedents[order]
     closeness = similarities[rows, precedents]
     shares = closeness**4 / (np.bincount(rows, closeness**4)[rows] + 0.02)
     answers = library.answers[precedents]
@@ -124,7 +123,7 @@ def _closest_names(query: NDArray, term: NDArray, cosines: NDArray, evidence: Ev
     starts = np.cumsum(counts) - counts
     owner = np.repeat(np.arange(len(term)), counts)
     names = evidence.library.first_names[term][owner] + np.arange(len(owner)) - starts[owner]
-    return names[np.argsort(4.0 * owner - cosines[query[owner], names], kind="stable")[starts]]
+    return names[grams.by_group_then_highest(owner, cosines[query[owner], names])[starts]]
 
 
 def _overlap_features(

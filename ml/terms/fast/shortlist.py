@@ -21,8 +21,8 @@ _RELATIVE = ("cosine", "reworded_cosine", "cue", "centre", "neighbour", "closest
 def shortlist(candidates: Candidates, scores: NDArray, lexical_part: NDArray) -> Candidates:
     """Sorted by query, then best first."""
     candidates.features |= {"score": scores.astype(np.float32), "lexical": lexical_part.astype(np.float32)}
-    order = np.lexsort((-scores, candidates.query))
-    firsts = _firsts(candidates.query[order])
+    order = grams.by_group_then_highest(candidates.query, scores)
+    firsts = grams.group_starts(candidates.query[order])
     rank = np.arange(len(order)) - firsts
     near = scores[order][firsts] - scores[order] < MAX_SCORE_GAP
     return candidates.take(order[(rank < ALWAYS_KEPT) | ((rank < MAX_KEPT) & near)])
@@ -31,7 +31,7 @@ def shortlist(candidates: Candidates, scores: NDArray, lexical_part: NDArray) ->
 def describe(queries: Texts, kept: Candidates, library: Library) -> NDArray:
     """The trees' features. The first is the linear ranker's log odds, which the trees correct."""
     query, scores = kept.query, kept.features["score"]
-    firsts = _firsts(query)
+    firsts = grams.group_starts(query)
     rank = np.arange(len(query)) - firsts
     shares = linear.shares(query, scores)
     names = library.names
@@ -39,14 +39,14 @@ def describe(queries: Texts, kept: Candidates, library: Library) -> NDArray:
     columns += [shares[firsts], np.bincount(query, shares**2)[query], queries.lengths[query], names.lengths[kept.name]]
     columns += [names.lengths[kept.name] - queries.lengths[query], kept.name != library.first_names[kept.term]]
     for feature in _RELATIVE:
-        columns.append(kept.features[feature] - _best_of_others(kept.features[feature], query))
+        columns.append(kept.features[feature] - _best_of_others(kept.features[feature], firsts))
 
     for scorer in (Levenshtein.normalized_similarity, Prefix.similarity, Postfix.similarity):
         columns.append(process.cpdist(queries.keys[query], names.keys[kept.name], scorer=scorer))
     said, meant = queries.plain[query], names.plain[kept.name]
     in_order = process.cpdist(said, meant, scorer=LCSseq.similarity)
     columns += [in_order / np.array([len(text) for text in texts]).clip(1) for texts in (said, meant)]
-    columns.append(process.cpdist(said, meant, scorer=fuzz.ratio))
+    columns += [process.cpdist(said, meant, scorer=scorer) for scorer in (fuzz.ratio, fuzz.partial_ratio)]
     columns += _against_precedent(queries, kept, library)
     columns += _against_better_candidates(queries, kept, firsts, library)
     return np.column_stack([np.asarray(column, np.float32) for column in columns])
@@ -96,14 +96,9 @@ def _against_better_candidates(queries: Texts, kept: Candidates, firsts: NDArray
     return columns
 
 
-def _firsts(query: NDArray) -> NDArray:
-    """For each row, the first row of its query."""
-    return np.searchsorted(query, query)
-
-
-def _best_of_others(values: NDArray, query: NDArray) -> NDArray:
-    order = np.lexsort((-values, query))
-    firsts = _firsts(query)
-    best, second = order[firsts], order[np.minimum(firsts + 1, len(query) - 1)]
-    runner_up = np.where((query[second] == query) & (second != best), values[second], 0)
-    return np.where(best == np.arange(len(query)), runner_up, values[best])
+def _best_of_others(values: NDArray, firsts: NDArray) -> NDArray:
+    is_first = firsts == np.arange(len(firsts))
+    starts, group = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    best = np.maximum.reduceat(values, starts)[group]
+    alone_at_top = (values == best) & (np.bincount(group, values == best)[group] == 1)
+    return np.where(alone_at_top, np.maximum.reduceat(np.where(alone_at_top, -9, values), starts)[group], best)

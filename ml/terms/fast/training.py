@@ -35,11 +35,10 @@ SYNONYM_WEIGHT = 0.5
 # Each practice wording appears again without its right terms, to teach what "none fits" looks like.
 WITHHELD_SHARE = 0.25
 WITHHELD_WEIGHT = 0.2
-MAX_TREES = 300
+MAX_TREES = 250
 TREE_SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.06,
-    "num_leaves": 24,
+    "learning_rate": 0.08,
     "min_data_in_leaf": 30,
     "min_sum_hessian_in_leaf": 2,
     "lambda_l2": 20,
@@ -108,7 +107,7 @@ def _find_candidates(practice: Practice, run: Run) -> tuple[Candidates, list[Bat
             candidates, overlap = retrieve(queries, evidence)
             if not len(candidates.query):
                 continue
-            lexical = linear.lexical_features(queries, candidates, overlap, library)
+            lexical = linear.summed(linear.lexical_features(queries, candidates, overlap, library))
             query = chunk[candidates.query]
             is_answer = practice.is_answer(query, candidates.term)
             starts = np.flatnonzero(np.diff(candidates.query // BATCH_QUERIES)) + 1
@@ -145,7 +144,7 @@ def _fit_trees(
     is_real = np.arange(len(query)) < len(kept.query)
     labels = np.concatenate([is_answer, np.zeros(len(withheld.query), bool)])
     weights = practice.weights[query] * np.where(is_real, 1, WITHHELD_WEIGHT)
-    settings = TREE_SETTINGS | {"seed": run.seed}
+    settings = TREE_SETTINGS | {"seed": run.seed, "num_leaves": int(np.clip(len(practice.folds) / 100, 6, 24))}
     data = lightgbm.Dataset(features, labels, weight=weights, init_score=features[:, 0], params=settings)
 
     def reporter(start: float, span: float) -> Callable[[lightgbm.callback.CallbackEnv], None]:
