@@ -69,7 +69,7 @@ def _bias(left: int, right: int, p: float | None) -> str:
 
 
 def most_disputed(study: Study) -> list[tuple[Pair, Tally]]:
-    """By how far apart two of a pair's ratings are on average: a win and a loss are two steps, a tie is one from each."""
+    """By how far apart two ratings of a pair are on average. A win is two steps from a loss, and one from a tie."""
 
     def spread(votes: Tally) -> float:
         steps = 2 * votes.wins * votes.losses + votes.ties * (votes.wins + votes.losses)
