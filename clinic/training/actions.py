@@ -14,6 +14,7 @@ from clinic.jobs.models import Job, latest_job
 from clinic.review import datasets
 from clinic.review.actions.items import lock, outdate_suggestions
 from clinic.review.models import ModelVersion, Release, Track
+from clinic.scoring.verdicts import lost_to
 from clinic.training.models import Comparison, Endpoint, TrainingRun
 from ml import folders
 from ml.capabilities import METHODS
@@ -72,7 +73,7 @@ def current_comparison(candidate: ModelVersion, live: Release | None) -> Compari
 
 def is_worse(comparison: Comparison) -> bool:
     """By its held-out score, or in the eyes of experts."""
-    return comparison.is_worse
+    return comparison.is_worse or lost_to(comparison.candidate, comparison.live)
 
 
 @transaction.atomic

@@ -49,7 +49,8 @@ def test_every_table_tells_the_same_story(researcher, doctor, track):
         "无发热[Pending]；尿黄",
         "口不渴[No standard term]",
     ]
-    assert [(row["Record id"], row["As written"], row["Code"], row["Status"]) for row in by_header(sheets["Long table"])] == [
+    long_table = by_header(sheets["Long table"])
+    assert [(row["Record id"], row["As written"], row["Code"], row["Status"]) for row in long_table] == [
         ("0001", "小溲黄", "S1", "From the vocabulary"),
         ("0001", "小便黄", "S1", "From the vocabulary"),
         ("0001", "胸闷气短", "S3", "Confirmed"),
@@ -57,7 +58,7 @@ def test_every_table_tells_the_same_story(researcher, doctor, track):
         ("0002", "无发热", "", "Pending"),
         ("0002", "尿黄", "S1", "From the vocabulary"),
         ("0003", "口不渴", "", "No standard term"),
-    ]  # fmt: skip
+    ]
     assert sheets["0-1 matrix"] == [
         ["Row", "Record id", "Wordings not counted", "尿黄", "胸闷", "气短"],
         [2, "0001", 0, 1, 1, 1],

@@ -3,10 +3,12 @@ import signal
 import socket
 import sys
 import time
+import warnings
 from argparse import ArgumentParser
 from datetime import timedelta
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready
 from django.core.management.base import BaseCommand
 from django.utils import timezone
@@ -36,6 +38,8 @@ class Command(BaseCommand):
             os.nice(10)
         # Celery would wait for the job in hand, which may be an hour of training.
         worker_ready.connect(lambda **_: signal.signal(signal.SIGTERM, lambda *_: sys.exit()), weak=False)
+        # Its warning about running as root concerns pickled messages, which we never accept.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         self.beat()
         try:
             with repeating(self.beat):
