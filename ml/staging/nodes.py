@@ -70,7 +70,7 @@ _ENLARGED = pattern(
     words=r"enlarg|(?:lymph)?adenopath|swollen|swelling|bulky|conglomerat|fused|fusion|avid|hypermetabolic|uptake",
 )
 _CLEAR = pattern(
-    "未见|无|阴性|正常|不大|未及|未触及|未受|\\(-\\)|小淋巴结",
+    "未见|无|阴性|正常|不大|未及|未触及|未受|\\(-\\)|小淋巴结|短径均?(?:小于|不足|<)",
     BENIGN.pattern,
     words=r"no\b|not\b|negative|free|uninvolved|unremarkable|normal|without|none",
 )
@@ -83,7 +83,9 @@ _NOT_NODAL = pattern(
     r"lymph\w*[ /-]*(?:vascular|vessel|invasion)|margin|immuno|stain|ttf|\bck ?\d|\bpage\b|切缘|脉管|免疫组化"
 )
 _NUMBER_INVOLVED = pattern(r"number (?:of )?(?:\w+ ){0,2}(?:involved|positive)\W{0,3}([0-9o]{1,2})\b")
-_SHORT_AXIS = pattern(r"(?:短径|short axis)[^\d,]{0,10}(\d{1,2}(?:\.\d+)?) ?(c|m|厘|毫)")
+_SHORT_AXIS = pattern(
+    r"(?:短径|short axis)(?:(?!小于|不足|不超|未超|less|under)[^\d,<]){0,10}(\d{1,2}(?:\.\d+)?) ?(c|m|厘|毫)"
+)
 _SEVERAL_STATIONS = pattern("多[站组区]", words="multi-?station|multiple (?:\\w+ )?(?:stations|levels)")
 _ONE_STATION = pattern("单[站组]", words="single[ -]station")
 

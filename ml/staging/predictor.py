@@ -96,9 +96,8 @@ class StagingPredictor:
         if calibration.is_incomplete(reading):
             # The network may only choose among the stages that the known categories leave open.
             allowed = {stage_of(each) for each in possible_groups(reading.t, reading.n, reading.m, reading.edition)}
-            best = max(
-                (stage for stage in STAGES if stage in allowed), key=lambda s: chances[STAGES.index(s)], default=None
-            )
+            allowed |= set() if reading.m else {"IV"}
+            best = next((STAGES[index] for index in np.argsort(-chances) if STAGES[index] in allowed), None)
             if best and best != reading.stage:
                 return replace(reading, stage=best, substage=None, reasons=[*reading.reasons, NETWORK_ONLY]), chances
         if not reading.stage:

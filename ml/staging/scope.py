@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ml.staging import record
 from ml.staging.record import Statement
-from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODULE, pattern
+from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODULE, PATHOLOGY, pattern
 
 RELATIVE = pattern(
     "父亲|母亲|父母|其[父母兄弟姐妹子女]|[祖伯叔姑舅姨][父母]|哥哥|弟弟|姐姐|妹妹|[胞一][兄弟姐妹]|兄长|爷爷"
@@ -55,6 +55,7 @@ _SMALL_CELL = pattern(
 _UNPROVEN = pattern(r"鉴别|\d\d\. +(?:small|oat)", words="pre-?op|clinical|considered|differential")
 _NON = pattern(r"n ?[o0] ?n\W{0,4}$")
 _NON_SMALL_CELL = pattern("非小细胞|腺癌|鳞癌|鳞状细胞癌|adenocarcinoma", words=r"nsclc|squamous|non\W{0,3}small")
+_NOT_A_TUMOUR = pattern(BENIGN.pattern, "肺炎|脓肿|真菌|曲霉", words="pneumonia|abscess|fung")
 _LOOKS_MALIGNANT = pattern("毛刺|分叶|胸膜凹陷|侵[犯及]", METASTASIS.pattern, words="spicul|invad|invasi")
 
 
@@ -135,6 +136,7 @@ def shows_lung_tumour(read: Record) -> bool:
     """A lesion that is described like a cancer, though nobody calls it one."""
     lesions = [each for each in read.statements if LUNG.search(each.text) and not each.affirmed(BENIGN)]
     denied = any(CANCER.search(each.text) and not each.affirmed(CANCER) for each in lesions)
+    denied |= any(PATHOLOGY.search(each.text) and each.affirmed(_NOT_A_TUMOUR) for each in read.statements)
     return not denied and any(
         each.affirmed(MASS) or (each.affirmed(NODULE) and read.affirms(_LOOKS_MALIGNANT)) for each in lesions
     )

@@ -152,7 +152,7 @@ def _extent(statement: Statement, edition: int) -> list[Finding]:
 
 
 def _verb_of(structure: re.Match[str], verbs: list[re.Match[str]], statement: Statement) -> re.Match[str] | None:
-    """The word of invasion that applies to a structure: "invades the X", "X invasion", "abuts X, suggesting invasion"."""
+    """The verb that applies to a structure, as in "invades X", "X invasion" or "abuts X, suggesting invasion"."""
     text = statement.text
     start, end = statement.clause(structure.start())
     if NODE.search(text, structure.end(), min(end, structure.end() + (8 if statement.chinese else 24))):

@@ -19,7 +19,7 @@ NODE = pattern("淋巴结|淋巴转移", r"lymph ?no", words=r"nodes?\b|nodal|(?
 CANCER = pattern(
     "癌(?!胚|抗原)|恶性|(?<=[肺叶])ca(?![a-z0-9-])",
     "carcinoma|cancer(?! antigen)",
-    words=r"malignan|neoplas|nsclc|mt\b",
+    words=r"malignan|neoplas|nsclc|mt\b|ais\b|mia\b",
 )
 MASS = pattern("肿[块物瘤]|占位|团块|包块|软组织(?:密度)?影|新生物|瘤体|原发灶", words=r"mass(?:es)?\b|tumou?r|primary")
 NODULE = pattern("结节|病灶|病变|[磨毛]玻璃|密度[影灶]|阴影", words=r"nodul|lesion|opacit|ggn|ggo|focus\b")
