@@ -27,6 +27,7 @@ class Kind:
 
 
 KINDS: dict[str, Kind] = {}
+WARM_UPS: list[tuple[str, Callable[[], None]]] = []
 PERIODIC: list[Callable[[], None]] = []
 
 
@@ -40,6 +41,11 @@ def job_kind(
         return handle
 
     return register
+
+
+def warm_up(queue: str, function: Callable[[], None]) -> None:
+    """Workers of the queue call `function` when they start, so that their first job is as quick as the rest."""
+    WARM_UPS.append((queue, function))
 
 
 def periodic(function: Callable[[], None]) -> Callable[[], None]:

@@ -23,6 +23,7 @@ def search_and_take(page, letters, term):
     page.keyboard.press("/")
     page.keyboard.type(letters)
     page.keyboard.press("Enter")
+    expect(page.locator("#find")).to_have_value("")
     expect(page.locator("#options .option:has(:checked) .term").get_by_text(term, exact=True)).to_be_visible()
 
 

@@ -153,11 +153,9 @@ def _flagging(live: Release | None) -> dict[str, Any]:
         return {}
     curve = sorted(curve, key=lambda point: point["reviewed"])
     threshold = live.version.summary["threshold"] if live.threshold is None else live.threshold
-    # With no threshold, everything is reviewed.
-    current = curve[-1] if threshold is None else min(curve, key=lambda point: abs(point["threshold"] - threshold))
     title = _("Errors caught")
     points = [(point["reviewed"], point["caught"]) for point in curve]
-    marked = (current["reviewed"], current["caught"])
+    marked = next((point for point, row in zip(points, curve, strict=True) if row["threshold"] == threshold), None)
     return {
         "curve": curve,
         "curve_chart": Chart(title, {title: points}, _("Share reviewed"), as_percent, as_percent, marked),

@@ -5,6 +5,7 @@ import sys
 import time
 import warnings
 from argparse import ArgumentParser
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -15,12 +16,16 @@ from django.utils import timezone
 
 from clinic.celery import app
 from clinic.jobs import actions
-from clinic.jobs.kinds import PERIODIC, QUEUES
+from clinic.jobs.kinds import PERIODIC, QUEUES, WARM_UPS
 from clinic.jobs.models import Worker
 from clinic.jobs.work import repeating
 
 PERIODIC_SECONDS = 60
 FORGET_AFTER = timedelta(hours=1)
+
+
+def _exit_now(*_: object) -> None:
+    sys.exit()
 
 
 class Command(BaseCommand):
@@ -37,16 +42,25 @@ class Command(BaseCommand):
         if self.queues == ["train"]:
             os.nice(10)
         # Celery would wait for the job in hand, which may be an hour of training.
-        worker_ready.connect(lambda **_: signal.signal(signal.SIGTERM, lambda *_: sys.exit()), weak=False)
+        signal.signal(signal.SIGTERM, _exit_now)
+        worker_ready.connect(lambda **_: signal.signal(signal.SIGTERM, _exit_now), weak=False)
         # Its warning about running as root concerns pickled messages, which we never accept.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         self.beat()
         try:
             with repeating(self.beat):
+                self.warm_up()
                 quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
                 app.start(["--quiet", "worker", "--pool=solo", "-Q", ",".join(self.queues), "-n", self.name, *quiet])
         finally:
             Worker.objects.filter(name=self.name).delete()
+
+    def warm_up(self) -> None:
+        for queue, function in WARM_UPS:
+            if queue in self.queues:
+                # A model that does not load fails its own jobs with a message, and must not stop the worker.
+                with suppress(Exception):
+                    function()
 
     def beat(self) -> None:
         now = timezone.now()
