@@ -14,7 +14,7 @@ PULL_TO_PRESET = 1.0
 
 
 def is_incomplete(reading: Reading) -> bool:
-    return MISSING_T in reading.reasons or MISSING_N in reading.reasons
+    return not reading.stated and (MISSING_T in reading.reasons or MISSING_N in reading.reasons)
 
 
 def features(reading: Reading | None, logits: np.ndarray | None) -> np.ndarray:

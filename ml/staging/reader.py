@@ -153,15 +153,23 @@ def _group(reading: Reading, said: dict[str, str | None], said_stage: str | None
     else:
         if said_stage:
             reading.reasons.append(STAGE_AGAINST_TNM)
-        _group_categories(reading, possible, metastatic)
+        _group_categories(reading, possible)
     reading.stage = reading.stage or groups.stage_of(reading.substage)
+    if reading.stage != "IV":
+        reading.reasons += [MISSING_T] * (not _has_t(reading)) + [MISSING_N] * (not _has_n(reading))
 
 
-def _group_categories(reading: Reading, possible: list[str], metastatic: bool) -> None:
-    has_t = reading.t is not None and (reading.t != "TX" or reading.n == "N0")
-    has_n = reading.n not in (None, "NX")
-    if not metastatic:
-        reading.reasons += [MISSING_T] * (not has_t) + [MISSING_N] * (not has_n)
+def _has_t(reading: Reading) -> bool:
+    """TX N0 is occult carcinoma. Otherwise TX says only that T is unknown."""
+    return reading.t is not None and (reading.t != "TX" or reading.n == "N0")
+
+
+def _has_n(reading: Reading) -> bool:
+    return reading.n not in (None, "NX")
+
+
+def _group_categories(reading: Reading, possible: list[str]) -> None:
+    has_t, has_n = _has_t(reading), _has_n(reading)
     if not possible:
         reading.reasons.append(NO_TUMOUR)
     elif substage := groups.shared_group(possible):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ml.staging import record
 from ml.staging.record import Statement
-from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODULE, PATHOLOGY, pattern
+from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODULE, ORGAN, PATHOLOGY, pattern
 
 RELATIVE = pattern(
     "父亲|母亲|父母|其[父母兄弟姐妹子女]|[祖伯叔姑舅姨][父母]|哥哥|弟弟|姐姐|妹妹|[胞一][兄弟姐妹]|兄长|爷爷"
@@ -134,7 +134,9 @@ def names_lung_cancer(read: Record) -> bool:
 
 def shows_lung_tumour(read: Record) -> bool:
     """A lesion that is described like a cancer, though nobody calls it one."""
-    lesions = [each for each in read.statements if LUNG.search(each.text) and not each.affirmed(BENIGN)]
+    in_lung = {each.sentence for each in read.statements if LUNG.search(each.text)}
+    lesions = [each for each in read.statements if each.sentence in in_lung and not each.affirmed(BENIGN)]
+    lesions = [each for each in lesions if LUNG.search(each.text) or not ORGAN.search(each.text)]
     denied = any(CANCER.search(each.text) and not each.affirmed(CANCER) for each in lesions)
     denied |= any(PATHOLOGY.search(each.text) and each.affirmed(_NOT_A_TUMOUR) for each in read.statements)
     return not denied and any(

@@ -8,6 +8,8 @@ from ml.staging.scope import Record
 from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODE, NODULE, ORGAN, PATHOLOGY, pattern
 
 LARGEST_PLAUSIBLE_MM = 250
+# How many characters before its size a thing may be named.
+FARTHEST_NOUN = 200
 # The upper limit of each category in millimetres, then the category above them all.
 _SINCE_8 = (((10, "T1a"), (20, "T1b"), (30, "T1c"), (40, "T2a"), (50, "T2b"), (70, "T3")), "T4")
 _LIMITS = {
@@ -86,7 +88,7 @@ def by_size(read: Record, edition: int) -> Finding | None:
             opening = statement.sentence
             if index and (statement.chinese or _is_bare(statement, match)):
                 opening = min(opening, read.statements[index - 1].start)
-            before, after = read.text[opening:start], statement.text[match.end() :]
+            before, after = read.text[max(opening, start - FARTHEST_NOUN) : start], statement.text[match.end() :]
             millimetres = _millimetres(match[0])
             if not 0 < millimetres <= LARGEST_PLAUSIBLE_MM or not _measures_tumour(before, after, statement):
                 continue

@@ -121,6 +121,7 @@ def test_assumed_m0_does_not_flag():
         ("左肺鳞癌T1aN0M0，IA1期。两年后出现多发肝转移", "IV", [reader.CONFLICT]),
         ("左肺鳞癌T4N3M0，IB期", "III", [reader.STAGE_AGAINST_TNM]),
         ("左肺鳞癌T2N0M0", "I", [reader.UNDIVIDED]),
+        ("左肺鳞癌IIB期", "II", [reader.MISSING_T, reader.MISSING_N]),
         ("左肺鳞癌2cm", "I", [reader.MISSING_N]),
         ("左肺鳞癌，淋巴结阴性", None, [reader.MISSING_T]),
         ("左肺鳞癌，CEA 900ng/ml", None, [reader.MISSING_T, reader.MISSING_N]),
