@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.installation import PASSWORD, Installation
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="package")

@@ -90,12 +90,12 @@ def test_input_survives_an_input_method_a_network_drop_and_signing_in_again(site
     page.on("request", lambda request: request.url.endswith("/step/") and steps.append(request))
     for composing in ({"isComposing": True}, {"keyCode": 229}):
         page.locator("body").dispatch_event("keydown", {"key": "Enter", "code": "Enter", **composing})
-    page.context.set_offline(True)
+    page.route("**/step/", lambda route: route.abort())
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("您的输入仍在")
     assert len(steps) == 1
 
-    page.context.set_offline(False)
+    page.unroute("**/step/")
     page.context.clear_cookies(name="sessionid")
     page.keyboard.press("Enter")
     page.fill("[name=username]", "ward")
