@@ -1,0 +1,1 @@
+"""Plain language for patients, with the facts checked."""
