@@ -18,7 +18,7 @@ from ml.neural.training import Plan, fit
 from ml.staging.case import Case
 from ml.staging.cnnsad import WIDTHS, Cnnsad, padded
 from ml.staging.groups import STAGES
-from ml.staging.wording import CHINESE
+from ml.staging.wording import is_chinese
 from ml.staging.words import UNKNOWN, Cutter, WordList, profile, shareable_words
 
 DIMENSIONS = 48
@@ -94,7 +94,7 @@ class Sampler:
 
 def prepare(cases: Sequence[Case], run: Run) -> Corpus:
     cut: Cutter = list
-    if any(CHINESE.search(case.text) for case in cases):
+    if any(is_chinese(case.text) for case in cases):
         from ml.segmentation import load_segmenter  # 800 MB, so only for Chinese
 
         run.report(Progress(SEGMENTING, 0.1))

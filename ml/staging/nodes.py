@@ -206,11 +206,10 @@ def _is_bare_station(statement: Statement) -> bool:
 
 
 def _is_result(statement: Statement) -> bool:
-    if statement.chinese or _NOT_NODAL.search(statement.text) or ORGAN.search(statement.text):
+    text = statement.text
+    if statement.chinese or not re.search("metasta|positive for|negative for|number", text):
         return False
-    return (
-        bool(re.search(r"metasta|positive for|negative for|number", statement.text)) and "distant" not in statement.text
-    )
+    return "distant" not in text and not _NOT_NODAL.search(text) and not ORGAN.search(text)
 
 
 def _positives(count: re.Match[str]) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ml.staging.wording import BODY_PART, CHINESE, pattern
+from ml.staging.wording import BODY_PART, is_chinese, pattern
 
 # Far above any real statement. It keeps the time to read text without punctuation linear.
 LONGEST_STATEMENT = 600
@@ -26,9 +26,8 @@ _WRAP = re.compile(
     r"(?:(?<=[,:]\n)|(?<=[,:] \n)|(?<=[ -~]{45}[A-Za-z0-9 ]\n)(?<!\. \n)(?! *(?:\w{1,2}[.)]\s|No\b))))"
 )
 _ENGLISH_TURN = pattern(
-    r" (?=but\b|however|whereas|while\b|although|without\b|with no\b|and (?:no|there)\b)",
+    r" (?=but\b|however|whereas|while\b|although|without\b|with no\b|and (?:no|there)\b|- ?[a-z]{2})",
     r",(?= *(?:no|and the|the|with|there)\b)",
-    r" (?=- ?[a-z]{2})",
 )
 _CHINESE_TURN = pattern(
     r"(?<=,)|(?=但)|(?<=[一-鿿m)]) +(?=[一-鿿]{2})|(?<=[^,:(、\s]{4}[移大犯膜节]) *(?=[未无][^,]{0,8}(?:肺"
@@ -103,7 +102,7 @@ class Statement:
 
     @cached_property
     def chinese(self) -> bool:
-        return bool(CHINESE.search(self.text))
+        return is_chinese(self.text)
 
     @cached_property
     def hedged(self) -> bool:
@@ -140,7 +139,7 @@ class Statement:
 
 
 def unwrapped(text: str) -> str:
-    return text if CHINESE.search(text) else _WRAP.sub(" ", text)
+    return text if is_chinese(text) else _WRAP.sub(" ", text)
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:
@@ -160,18 +159,18 @@ def statements(text: str, sentence_spans: list[tuple[int, int]]) -> list[Stateme
     found: list[Statement] = []
     for start, end in sentence_spans:
         sentence = text[start:end].rstrip("。;.\n ")
-        cuts = _chinese_cuts(sentence) if CHINESE.search(sentence) else _cuts(_ENGLISH_TURN, sentence)
+        cuts = _chinese_cuts(sentence) if is_chinese(sentence) else _cuts(_ENGLISH_TURN, sentence)
         pieces = zip(cuts, [*cuts[1:], len(sentence)], strict=True)
         found += (Statement(sentence[a:b], start + a, start) for a, b in pieces if sentence[a:b].strip())
     return found
 
 
 def _cuts(turn: re.Pattern[str], sentence: str) -> list[int]:
-    return sorted({0, *(match.end() for match in turn.finditer(sentence))})
+    return [0, *[match.end() for match in turn.finditer(sentence)]]
 
 
 def _chinese_cuts(sentence: str) -> list[int]:
-    turns = _cuts(_CHINESE_TURN, sentence)
+    turns = sorted(set(_cuts(_CHINESE_TURN, sentence)))
     cuts = [0]
     for start, end in zip(turns[1:], [*turns[2:], len(sentence)], strict=False):
         if BODY_PART.search(sentence, start, end) and not _THE_LARGEST.match(sentence, start):

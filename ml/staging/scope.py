@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ml.staging import record
 from ml.staging.record import Statement
-from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODULE, ORGAN, PATHOLOGY, pattern
+from ml.staging.wording import BENIGN, CANCER, LUNG, MASS, METASTASIS, NODULE, ORGAN, PATHOLOGY, is_chinese, pattern
 
 RELATIVE = pattern(
     "父亲|母亲|父母|其[父母兄弟姐妹子女]|[祖伯叔姑舅姨][父母]|哥哥|弟弟|姐姐|妹妹|[胞一][兄弟姐妹]|兄长|爷爷"
@@ -42,6 +42,7 @@ _PLAN = pattern(
     r"|risk of|if\b|whether"
     r"|prophyla",
 )
+_OF_ENGLISH_PLANS = "rule out|exclude|evaluat|assess|look|r/o|screen|risk of|if |whether|prophyla"
 _CLAUSE_END = pattern(r"[,:)]|$")
 _LUNG_CANCER = pattern(
     "肺(?![,、]|转移|门淋巴)(?:(?!转移|肺)[^。;\n]){0,14}?(?:癌(?!胚)|恶性肿瘤|ca(?![a-z0-9-]))",
@@ -95,7 +96,7 @@ def prepare(original: str) -> Record:
     other_cancers = [span for start, end in of_illness for span in _about_other_cancers(text, start, end)]
     plans = [
         (plan.start(), _clause_end(text, plan.end(), end))
-        for start, end in spans
+        for start, end in (sentences_with(_OF_ENGLISH_PLANS) if not is_chinese(text) else spans)
         for plan in _PLAN.finditer(text, start, end)
     ]
     about_relatives = [Statement(text[start:end], start, start) for start, end in relatives]

@@ -153,8 +153,8 @@ def _is_another_lesion(statement: Statement, match: re.Match[str]) -> bool:
     text = statement.text
     if "锁骨上" in text[: match.start()] and not LUNG.search(text):
         return True
-    if ORGAN.search(text) and not LUNG.search(text) and not _LABELLED.search(text):
-        return not MASS.search(text, 0, next(ORGAN.finditer(text)).start()) or bool(METASTASIS.search(text))
+    if not LUNG.search(text) and not _LABELLED.search(text) and (organ := ORGAN.search(text)):
+        return not MASS.search(text, 0, organ.start()) or bool(METASTASIS.search(text))
     if NODE.search(text, 0, match.start()) and not LUNG.search(text.replace("肺门", "")) and not _LABELLED.search(text):
         return True
     if statement.affirmed(METASTASIS) and not MASS.search(text) and not CANCER.search(text):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ml.staging import groups
 from ml.staging.record import Finding
 from ml.staging.scope import Record
-from ml.staging.wording import CHINESE, pattern
+from ml.staging.wording import is_chinese, pattern
 
 # Typists and scanners write O for 0, and l or I for 1.
 _PREFIX = r"(?:[yr] ?)?[cp]|[yr]"
@@ -132,14 +132,14 @@ def _introduced(text: str, match: re.Match[str]) -> bool:
     if before.endswith("("):
         # Brackets also hold vertebrae, cassette labels and groups of nodes.
         return (
-            bool(match["t"] or CHINESE.search(before))
+            bool(match["t"] or is_chinese(before))
             and text.startswith(")", match.end())
             and not re.search("椎|骨|vertebra|spine", before)
         )
     if len(match[0]) > 2 or not match["t"]:
         # Unlike a bare T2, these mean nothing else when they stand alone in a Chinese sentence.
         alone = before.endswith((",", "、", "。", ";")) and text[match.end() : match.end() + 1] in ",、。;期"
-        if alone and CHINESE.search(before):
+        if alone and is_chinese(before):
             return True
     return bool(_INTRODUCES.search(before)) or text.startswith(",nos", match.end())
 

@@ -9,7 +9,7 @@ def pattern(*alternatives: str, words: str = "") -> re.Pattern[str]:
     return re.compile("|".join([*alternatives, *([rf"\b(?=\w)(?:{words})"] if words else [])]), re.ASCII)
 
 
-CHINESE = pattern("[一-鿿]")
+_CHINESE = pattern("[一-鿿]")
 LUNG = pattern(
     "肺|[左右]侧?[上中下]叶|[上中下舌]叶|支气管",
     words=r"lungs?\b|pulmonary|bronch|(?:upper|middle|lower|superior|inferior) +(?:\w+ +)?lobe|lingula|[rl][uml]l\b"
@@ -82,6 +82,10 @@ _LOBE_NAMES = {
     **dict.fromkeys(("中", "middle", "m"), "middle"),
     **dict.fromkeys(("下", "lower", "inferior", "l"), "lower"),
 }
+
+
+def is_chinese(text: str) -> bool:
+    return not text.isascii() and bool(_CHINESE.search(text))
 
 
 def sides(text: str) -> list[str]:
