@@ -1,0 +1,159 @@
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+
+from django.core.exceptions import PermissionDenied
+from django.core.files import File
+from django.db import transaction
+from django.db.models import QuerySet
+
+from clinic.accounts.actions import audit, authorise
+from clinic.accounts.models import User
+from clinic.accounts.roles import Permission
+from clinic.errors import Conflict
+from clinic.files import base_name, store_sheet
+from clinic.jobs import actions as jobs
+from clinic.jobs.models import ACTIVE, Job, latest_job
+from clinic.review.actions import decisions
+from clinic.review.actions.items import ensure_items, lock, request_suggestions
+from clinic.review.models import Item
+from clinic.staging import stages
+from clinic.staging.cards import edition_of
+from clinic.staging.holdings import discard_entries, items_of, recount
+from clinic.staging.layouts import Layout
+from clinic.staging.lines import key_of
+from clinic.staging.models import Source, configuration, enabled_track
+from clinic.training.actions import request_first_model
+from ml.contract import Json
+from ml.messages import gettext_noop
+
+MAY_SUBMIT = (Permission.UPLOAD, Permission.REVIEW)
+DELETED = gettext_noop("This record has been deleted by its owner.")
+
+
+def prepare() -> None:
+    request_first_model(configuration().track)
+
+
+@transaction.atomic
+def paste(*, actor: User, line: Json, identifier: str = "", cleared: bool = False) -> Source:
+    """The record gets a job of its own, so that it does not wait behind a sheet."""
+    authorise(actor, *MAY_SUBMIT)
+    track, key = enabled_track(), key_of(line)
+    source = Source.objects.create(owner=actor, name=identifier, cleared=cleared, ready=True, record_count=1)
+    item_id = ensure_items(track, {key: line})[key]
+    source.entries.create(row=1, identifier=identifier, item_id=item_id)
+    recount(items_of(source))
+    audit(actor, "paste", source, cleared=cleared)
+    jobs.enqueue("staging_paste", source.pk, owner=actor, source=source.pk)
+    return source
+
+
+def upload_sheet(*, actor: User, file: File, cleared: bool) -> Source:
+    authorise(actor, *MAY_SUBMIT)
+    enabled_track()
+    stored = store_sheet(file)
+    with transaction.atomic():
+        source = Source.objects.create(owner=actor, name=base_name(file), file=stored, cleared=cleared)
+        audit(actor, "upload", source, cleared=cleared)
+        jobs.enqueue("staging_inspect", source.pk, owner=actor, source=source.pk)
+    return source
+
+
+@transaction.atomic
+def start_import(*, actor: User, source: Source, layout: Layout) -> Job:
+    _authorise_owner(actor, source)
+    layout.check()
+    source = Source.objects.select_for_update().get(pk=source.pk)
+    earlier = latest_job("staging_import", source.pk)
+    if source.ready or (earlier and earlier.is_active):
+        raise Conflict(gettext_noop("This file has already been imported. Upload it again to use other columns."))
+    source.layout = asdict(layout)
+    source.save(update_fields=["layout"])
+    audit(actor, "import", source)
+    return jobs.enqueue("staging_import", source.pk, owner=actor, source=source.pk)
+
+
+@transaction.atomic
+def request_export(*, actor: User, source: Source, language: str) -> Job:
+    _authorise_owner(actor, source)
+    if not (source.ready and source.file):
+        raise Conflict(gettext_noop("The file has not been imported yet."))
+    audit(actor, "export", source)
+    return jobs.enqueue("staging_export", source.pk, owner=actor, again=True, source=source.pk, language=language)
+
+
+@transaction.atomic
+def set_cleared(*, actor: User, source: Source, cleared: bool) -> None:
+    _authorise_owner(actor, source)
+    Source.objects.filter(pk=source.pk).update(cleared=cleared)
+    recount(items_of(source))
+    audit(actor, "set_cleared", source, cleared=cleared)
+
+
+@transaction.atomic
+def delete_source(*, actor: User, source: Source) -> None:
+    _authorise_owner(actor, source)
+    for job in _active_jobs().filter(arguments__source=source.pk):
+        jobs.cancel(actor=actor, job=job)
+    audit(actor, "delete_upload", source)
+    discard_entries(source.pk)
+    if source.file:
+        for path in (source.path, source.export_path):
+            transaction.on_commit(partial(path.unlink, missing_ok=True))
+    source.delete()
+
+
+def open_item(item_id: int) -> Item:
+    """An item that a doctor may see."""
+    held = enabled_track().items.filter(occurrences__gt=0).select_related("suggestion__version", "decision__answer")
+    if item := held.filter(pk=item_id).first():
+        return item
+    raise Conflict(DELETED)
+
+
+@transaction.atomic
+def confirm(*, actor: User, item: Item, seen: int | None, shown: int | None, choice: Mapping[str, str] | None) -> None:
+    """`choice` has `t`, `n`, `m` and `group`. Without one, she says that no stage applies."""
+    authorise(actor, Permission.REVIEW)
+    track, edition = enabled_track(), edition_of(item)
+    output = stages.staged(**choice, edition=edition) if choice else stages.NO_STAGE
+    assumed = output["m"] == "M0" and bool(item.suggestion and item.suggestion.output.get("m_assumed"))
+    verdict = decisions.Verdict(item.pk, seen, shown, output=output | {"edition": edition, "m_assumed": assumed})
+    decisions.decide(actor=actor, track=track, verdicts=[verdict])
+
+
+def undo(*, actor: User, batch: uuid.UUID) -> int:
+    """Returns the item's id."""
+    return decisions.undo(actor=actor, track=enabled_track(), batch=batch)[0]
+
+
+@transaction.atomic
+def configure(*, actor: User, enabled: bool, limits: Mapping[str, float]) -> None:
+    """Switching off keeps every record and decision, and stops the jobs under way."""
+    authorise(actor, Permission.ADMINISTER)
+    if not enabled:
+        for job in _active_jobs():
+            jobs.cancel(actor=actor, job=job)
+    lock(configuration().track)
+    current = configuration()
+    switched = enabled != current.enabled
+    current.enabled, current.limits = enabled, dict(limits)
+    current.save()
+    audit(actor, "configure_staging", current, enabled=enabled, limits=current.limits)
+    if switched:
+        recount(current.track.items.all())
+        if enabled:
+            request_suggestions(current.track, actor)
+
+
+def _active_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(status__in=ACTIVE, kind__startswith="staging_")
+
+
+def _authorise_owner(actor: User, source: Source) -> None:
+    authorise(actor, *MAY_SUBMIT)
+    if source.owner_id != actor.pk:
+        raise PermissionDenied
+    enabled_track()
