@@ -30,6 +30,7 @@ CLEANING = gettext_noop("Cleaning the descriptions")
 EXPANDING = gettext_noop("Rewording descriptions to expand the sample")
 SAVING = gettext_noop("Saving the generator")
 FEW = gettext_noop("It learnt from fewer than 300 descriptions, so expect clumsy texts.")
+NOT_EXPANDED = gettext_noop("The sample was not expanded, so training used no word segmentation model.")
 OTHER_SEGMENTER = gettext_noop("Words were segmented with the pkuseg model that this installation has chosen.")
 SEGMENTERS = {
     MEDICINE: gettext_noop("Words were segmented with pkuseg's medicine model."),
@@ -93,6 +94,8 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
             run.seed,
             lambda done: run.report(Progress(EXPANDING, 0.01 + 0.04 * done)),
         )
+    else:
+        notes.append(NOT_EXPANDED)
     generator, best = train_generator(real, reworded, held_out, recipe, run, (0.05, 0.99))
 
     run.report(Progress(SAVING, 0.99))

@@ -14,7 +14,6 @@ from ml.cases.alphabet import END, FIRST_CHARACTER, PAD, TEXT, TOPIC, Alphabet
 from ml.neural.pretrained import DEFAULT_BERT, load_model, load_tokenizer
 
 MAX_TOKENS = 512
-DROPOUT = 0.15
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ def build(base: str, layers: int, alphabet: Alphabet) -> Any:
     config.is_decoder = True
     # Dropout inside attention would rule out the fused kernel.
     config.attention_probs_dropout_prob = 0.0
-    config.hidden_dropout_prob = DROPOUT
     model = load_model(base, AutoModelForCausalLM, config=config)
     _adopt(alphabet, model, load_tokenizer(base))
     for settings in (model.config, model.generation_config):

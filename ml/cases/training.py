@@ -18,8 +18,9 @@ from ml.neural.training import Plan, fit
 
 LAYERS = {"small": 4, "scpm": 12}
 LEARNING_RATES = {"small": 2e-4, "scpm": 1e-4}
-EXPANSION = 1.5
-PASSES = 3
+# Every size of expansion that was tried made held-out perplexity worse: see docs/case-engine.md.
+EXPANSION = 0.0
+PASSES = 2
 BATCH_TOKENS = 736
 # A small sample is gone through more often, until the network has taken about this many steps.
 MIN_STEPS = 120

@@ -142,7 +142,7 @@ def test_stepping_in_eight_bits_follows_the_plain_model(loaded):
 def test_a_cancelled_training_resumes_to_the_same_model(tmp_path, monkeypatch):
     monkeypatch.setenv("XINGLIN_CASES_BASE", tiny_bert(tmp_path / "base"))
     monkeypatch.setattr("ml.neural.training.CHECKPOINT_SECONDS", 0)
-    data, options = Dataset(EXAMPLES[:20]), {"passes": "2", "expansion": "0"}
+    data, options = Dataset(EXAMPLES[:20]), {"passes": "2"}
 
     def cancel(progress):
         if progress.done > 0.4:
