@@ -4,10 +4,11 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from clinic.accounts.models import User
 from clinic.review.models import ModelVersion
 from clinic.scoring import access, rubrics
 from clinic.scoring.actions import MAX_PAIRS, Design
-from clinic.scoring.models import Choice
+from clinic.scoring.models import Choice, Rubric
 from clinic.web.forms import SheetField
 
 ORIGINALS = "originals"
@@ -18,14 +19,14 @@ class DesignForm(forms.Form):
     title = forms.CharField(label=_("Title"), max_length=100, help_text=_("Raters see the title and the question."))
     question = forms.CharField(label=_("Question"), max_length=300, initial=_("Which text is better?"))
     rubric = forms.ModelChoiceField(
-        None,
+        Rubric.objects.none(),
         label=_("Mode"),
         required=False,
         empty_label=_("Direct choice"),
         help_text=_("Raters choose left, tie or right, or tick the items of a rubric that each text covers."),
     )
     raters = forms.ModelMultipleChoiceField(
-        None,
+        User.objects.none(),
         label=_("Raters"),
         widget=forms.CheckboxSelectMultiple,
         help_text=_("Users with the Expert role. Agreement needs at least two."),
@@ -55,7 +56,7 @@ class ModelStudyForm(SampleForm):
     second = forms.ChoiceField(
         label=_("Second source"), help_text=_("The originals are confirmed texts that no version has learnt from.")
     )
-    field_order = ["first", "second", "size"]
+    field_order = ["first", "second", "title", "question", "size"]
 
     def __init__(self, versions: QuerySet[ModelVersion], **options: Any) -> None:
         super().__init__(**options)
@@ -79,7 +80,7 @@ class SheetStudyForm(SampleForm):
         help_text=_("Wins and losses are counted for this source."),
     )
     second_column = forms.CharField(label=_("Where Text B comes from"), max_length=60, required=False)
-    field_order = ["file", "first_column", "second_column", "size"]
+    field_order = ["file", "size", "first_column", "second_column"]
 
     def sources(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in ("file", "first_column", "second_column")}

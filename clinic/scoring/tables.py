@@ -116,7 +116,7 @@ def _rating_rows(study: Study) -> Iterator[list[Value]]:
     for rating in study.ratings.annotate(number=F("pair__number")).order_by("number", "rater").iterator():
         rater = raters[rating.rater_id]
         row: list[Value] = [rating.number, rater.username, verdict_in_words(rating), rater.name, rating.position]
-        row += [sources[rating.swapped], choices.get(rating.choice), rating.saved and when(rating.saved)]
+        row += [sources[rating.swapped], choices.get(rating.choice), when(rating.saved)]
         row += [rating.comment, *map(int, rating.unsafe_by_source)]
         if study.rubric_items and rating.outcome:
             row += map(study.points, rating.ticks_by_source)
