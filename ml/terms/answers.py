@@ -1,9 +1,9 @@
 """From scored candidates to an answer: which terms to give, how sure that is, and whether a person must look."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from math import exp, log, prod
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from math import exp, log, log1p, prod
 
 from ml.contract import Json
 from ml.messages import gettext_noop
@@ -20,6 +20,7 @@ SPLIT = gettext_noop("The wording seems to name several terms.")
 DISAGREEMENT = gettext_noop("Earlier decisions on this wording disagree.")
 AMBIGUOUS = gettext_noop("The vocabulary lists this wording under more than one term.")
 OVERRULED = gettext_noop("The wording is in the vocabulary, but doctors have often chosen another term in such cases.")
+RETIRED = gettext_noop("Similar wordings were given a term that is no longer in the vocabulary.")
 NOW_LISTED = gettext_noop("An earlier decision found no term for this wording, but the vocabulary now lists it.")
 
 MAX_CANDIDATES = 10
@@ -40,6 +41,24 @@ class Ranking:
     probabilities: list[float]
     wordings: list[str]
     parts: tuple[str, ...] = ()
+    retired: float = 0.0  # the probability that went to terms which are no longer in the vocabulary
+
+    def within(self, vocabulary: Container[str]) -> "Ranking":
+        kept = [index for index, term in enumerate(self.terms) if term in vocabulary]
+        if len(kept) == len(self.terms):
+            return self
+        chances = [self.probabilities[index] for index in kept]
+        retired = sum(self.probabilities) - sum(chances)
+        # Half of that goes to the rest, since a term is often retired in favour of a similar one.
+        scale = max(1.0, (sum(chances) + retired / 2) / (sum(chances) + 0.01))
+        return Ranking(
+            self.key,
+            [self.terms[index] for index in kept],
+            [min(chance * scale, max(chance, 0.5)) for chance in chances],
+            [self.wordings[index] for index in kept],
+            tuple(term for term in self.parts if term in vocabulary),
+            retired,
+        )
 
     def probability_of(self, term: str) -> float:
         return self.probabilities[self.terms.index(term)] if term in self.terms else 0.0
@@ -60,7 +79,7 @@ class Policy:
 
     first_from: float = 0.15  # the best candidate is given from this probability,
     others_from: float = 0.5  # and any other from this one
-    calibration: Sequence[float] = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)  # coefficients of `Choice.signals`
+    calibration: Sequence[float] = (0, 1, 0, 0, 0, 0, 0, 0, 0, 0)  # coefficients of `Choice.signals`
     threshold: float | None = None  # None flags all but exact matches
     exact_from: float = 0.0  # an exact match is flagged if the ranker gives it less than this,
     overruled_accuracy: float = EXACT_CONFIDENCE  # and is then right this often
@@ -72,7 +91,7 @@ class Choice:
 
     labels: list[str]
     signals: list[float]
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[str]
 
 
 def unusable(text: object) -> Json:
@@ -126,7 +145,7 @@ def choose(ranking: Ranking, policy: Policy) -> Choice:
     probability = dict(zip(ranking.terms, ranking.probabilities, strict=True))
     wording = dict(zip(ranking.terms, ranking.wordings, strict=True))
     labels = likely_terms(ranking, policy)
-    doubts = []
+    doubts = [RETIRED] if ranking.retired >= 0.25 else []
     best_is_whole = bool(labels) and labels[0] not in ranking.parts and probability[labels[0]] >= 0.25
     split = len(labels) < 2 and bool(ranking.parts) and not best_is_whole
     if split:
@@ -138,13 +157,15 @@ def choose(ranking: Ranking, policy: Policy) -> Choice:
         kept = kept or _unreversed_alternative(ranking, policy)
     elif not labels:
         doubts.append(NONE_FITS)
-    doubts += guards.doubts(ranking.key, kept, [wording[term] for term in kept])
+    doubts += guards.doubts(ranking.key, kept)
 
     given = [probability[term] for term in kept]
     left = [p for term, p in probability.items() if term not in kept]
-    whole = prod(given) * prod(1 - p for p in left) if kept else prod(1 - p for p in left) / 2
+    whole = prod(given or [0.5]) * prod([1 - p for p in left])
     signals = [1, _logit(whole), _logit(min(given, default=0.5)), _logit(max(left, default=0)), len(kept) > 1]
-    return Choice(kept, [*signals, not kept, split], doubts)
+    said, closest = set(ranking.key), set("".join(wording[term] for term in kept) or ranking.key)
+    novelty = [log(len(ranking.key) / 5), log1p(len(said - closest)), log1p(len(closest - said))]
+    return Choice(kept, [*signals, not kept, split, *novelty], doubts)
 
 
 def likely_terms(ranking: Ranking, policy: Policy) -> list[str]:

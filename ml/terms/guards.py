@@ -36,6 +36,8 @@ _SHORT_SCOPE = re.compile(r"[全良适便齐畅稳均规详孕育闭慎]|.{0,4}?
 _DENIES_A_LIST = re.compile("无|没|未|否认|排除|不伴")
 # These say "not" in other words, so 不能眠 may become 入睡难.
 _LACK = frozenset("失乏少差欠难减厌障秘闭塞阻虚缺迟衰困呆废低软萎退")
+# To deny a function of the body is to state a complaint, whereas to deny a complaint is to reverse it.
+_FUNCTIONS = frozenset("爱想思欲能肯愿要得" + "食饮奶睡便尿排拉解消化吸收精神活动" + "通畅好香稳安踏实着下进出来去")
 # Swapping one of these for the other in the same place reverses the meaning.
 _OPPOSITES = (
     *("上下", "内外", "前后", "高低", "高减", "增减", "升降", "亢减", "多少", "多减", "增少", "快慢", "急慢", "速缓"),
@@ -68,13 +70,13 @@ class _Reading(NamedTuple):
     grades: frozenset[str]
 
 
-def doubts(text: str, terms: Sequence[str], wordings: Sequence[str] = ()) -> list[str]:
-    """Reasons why a person must look before `text` becomes `terms`. `wordings` are known to mean those terms."""
+def doubts(text: str, terms: Sequence[str]) -> list[str]:
+    """Reasons why a person must look before `text` becomes `terms`."""
     said, answers = _read(text), [_read(term) for term in terms]
     if not answers:
         return []
     checks = {
-        NEGATION: not _keeps_negations(said, answers, wordings),
+        NEGATION: not _keeps_negations(said, answers),
         SIDE: any(answer.sides - said.sides for answer in answers),
         POLARITY: any(_opposed(said.text, a.text) or _swapped(said.text, a.text, _OPPOSED) for a in answers),
         NUMBER: said.grades and any(answer.grades - said.grades for answer in answers),
@@ -115,15 +117,15 @@ def _read(text: str) -> _Reading:
     return _Reading(text, tuple(denied), ",".join(stated), frozenset("左右").intersection(text), grades)
 
 
-def _keeps_negations(said: _Reading, answers: Sequence[_Reading], wordings: Sequence[str]) -> bool:
-    """A term may word a negation differently (睡不稳 as 睡眠障碍) only if a known wording has that very negation."""
+def _keeps_negations(said: _Reading, answers: Sequence[_Reading]) -> bool:
+    """A term may say in its own words that a function fails: 不想吃 as 食欲不振, or 睡不稳 as 睡眠障碍."""
     denied = [scope for answer in answers for scope in answer.denied]
     if len(said.denied) == len(denied) and _heads(said.denied) == _heads(denied):
         return True
     if len(said.denied) != 1 or len(answers) != 1 or _LACK.intersection(said.text) or _NO_DENIAL.search(said.text):
         return False
-    also_negative = len(denied) == 1 or _lacks(answers[0], said)
-    return also_negative and any(_read(wording).denied == said.denied for wording in wordings)
+    is_negative = len(denied) == 1 or _lacks(answers[0], said)
+    return is_negative and bool(said.denied[0]) and _FUNCTIONS.issuperset(said.denied[0])
 
 
 def _lacks(one: _Reading, other: _Reading) -> bool:

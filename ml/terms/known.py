@@ -30,7 +30,10 @@ def pairs_of(examples: Iterable[Example]) -> list[Pair]:
 
 
 class Known:
-    """A vocabulary and decided pairs, by matching key. A pair that names a term outside the vocabulary is ignored."""
+    """A vocabulary and decided pairs, by matching key.
+
+    A pair that names a term outside the vocabulary, usually a retired one, is in `stale` and settles nothing.
+    """
 
     def __init__(self, vocabulary: Sequence[Term], pairs: Iterable[Pair]) -> None:
         self.vocabulary = vocabulary
@@ -41,12 +44,21 @@ class Known:
             self.terms[self.key_of[term.term]].append(term.term)
             for key in dict.fromkeys(filter(None, map(usable_key, term.synonyms))):
                 self.synonyms[key].append(term.term)
-        self.pairs = [pair for pair in pairs if all(label in self.key_of for label in pair.labels)]
+        self.pairs: list[Pair] = []
+        self.stale: list[Pair] = []
+        for key, labels in pairs:
+            terms = self.terms_named(labels)
+            (self.pairs if all(term in self.key_of for term in terms) else self.stale).append(Pair(key, terms))
         self.decided: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for pair in reversed(self.pairs):  # so that the latest of equally common answers comes first
             self.decided[pair.key][pair.labels] += 1
         endings = Counter(key[-1:] for key in self.terms)
         self.ending = next((end for end in CUSTOMARY_ENDINGS if 2 * endings[end] > len(self.terms)), "")
+
+    def terms_named(self, labels: Iterable[str]) -> tuple[str, ...]:
+        """Labels as the vocabulary writes them, where they differ in script or width or are now synonyms."""
+        found = ([label] if label in self.key_of else self.listed(match_key(label)) or [label] for label in labels)
+        return tuple(sorted({terms[0] for terms in found}))
 
     def listed(self, key: str) -> list[str]:
         """The terms that the vocabulary gives for exactly this key. A term's own name outranks another's synonym."""

@@ -12,7 +12,7 @@ from ml.contract import Json
 from ml.messages import gettext_noop
 from ml.terms import answers, calibration, metrics
 from ml.terms.answers import Policy, Ranking
-from ml.terms.known import Known
+from ml.terms.known import Known, Pair
 
 MIN_ANSWERS = 50
 # Exact matches start with this many right answers to their credit, so a few slips change nothing.
@@ -30,6 +30,11 @@ class HeldOut(NamedTuple):
 
     ranking: Ranking
     labels: tuple[str, ...]
+
+    @staticmethod
+    def of(ranking: Ranking, pair: Pair, known: Known) -> "HeldOut":
+        """A term that the vocabulary lacks cannot be part of the right answer."""
+        return HeldOut(ranking, tuple(term for term in known.terms_named(pair.labels) if term in known.key_of))
 
 
 def tune(held_out: Sequence[HeldOut], known: Known) -> tuple[Policy, Json]:

@@ -20,6 +20,7 @@ VIEW_BITS = 17
 COLUMNS = len(VIEWS) << VIEW_BITS
 _SEARCH_WEIGHTS = np.array([0, 0, 1, 0.6, 0.35, 0.6], np.float32)
 _SEARCH_ROWS = 32
+_SMALL_INDEX = 60_000
 _NUMBER = re.compile(r"(\d{1,4})(?:[.度点°](\d))?", re.ASCII)
 
 
@@ -73,7 +74,9 @@ class Index(Texts):
 
 
 def dense_product(queries: csr_array, postings: csr_array) -> NDArray:
-    """Common characters make the result nearly dense, and scipy is much quicker at sparse times dense."""
+    """In a large index common characters fill the result, and scipy is much quicker at sparse times dense."""
+    if postings.nnz < _SMALL_INDEX:
+        return (queries @ postings).toarray()
     scores = np.empty((queries.shape[0], postings.shape[1]), np.float32)
     for start in range(0, len(scores), _SEARCH_ROWS):
         block = queries[start : start + _SEARCH_ROWS]

@@ -7,13 +7,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ml.terms.fast.grams import Index
+from ml.terms.keys import match_key
 from ml.terms.known import Known, Pair
 
 _BRACKETS = re.compile(r"\[([^\[\]]+)\]|\(([^()]+)\)")
 
 
 class Library:
-    """Terms are numbered in the vocabulary's order.
+    """Terms are numbered in the vocabulary's order. Retired terms that pairs still name come last: without them,
+    their wordings would confidently go to the next best term.
 
     A *name* is a term's key, one of its synonyms, or a form of it with or without its brackets; a term's names are
     adjacent, its own first. A *precedent* is a decided wording or a synonym, with its answer.
@@ -21,11 +23,14 @@ class Library:
 
     def __init__(self, known: Known) -> None:
         self.known = known
-        self.terms = np.array(list(known.key_of), object)
-        self.numbers = {term: number for number, term in enumerate(known.key_of)}
-        self.term_hashes = np.array([zlib.crc32(key.encode()) for key in known.key_of.values()], np.uint32)
+        key_of = known.key_of | {
+            term: match_key(term) for pair in known.stale for term in pair.labels if term not in known.key_of
+        }
+        self.terms = np.array(list(key_of), object)
+        self.numbers = {term: number for number, term in enumerate(key_of)}
+        self.term_hashes = np.array([zlib.crc32(key.encode()) for key in key_of.values()], np.uint32)
 
-        names = [dict.fromkeys(_forms(key), False) for key in known.key_of.values()]
+        names = [dict.fromkeys(_forms(key), False) for key in key_of.values()]
         for key, terms in known.synonyms.items():
             for term in terms:
                 names[self.numbers[term]].setdefault(known.completed(key), True)
@@ -36,6 +41,7 @@ class Library:
         self.name_terms = np.repeat(np.arange(len(names)), self.name_counts)
 
         decided = [Pair(key, votes.most_common(1)[0][0]) for key, votes in known.decided.items()]
+        decided += {pair.key: pair for pair in known.stale if pair.key not in known.decided}.values()
         synonyms = [Pair(key, tuple(terms)) for key, terms in known.synonyms.items() if key not in known.decided]
         self.pairs = decided + synonyms
         self.precedents = Index([known.completed(pair.key) for pair in self.pairs])

@@ -106,7 +106,7 @@ def fit(
     names: Sequence[str],
     weights: NDArray,
     rng: np.random.Generator,
-    report: Callable[[float, float], None],
+    report: Callable[[float], None],
 ) -> tuple[Linear, list[NDArray], list[NDArray]]:
     """Train by AdaGrad one model per column of `weights` (queries by models), all in the same passes.
 
@@ -120,7 +120,7 @@ def fit(
         for step, number in enumerate(rng.permutation(len(batches))):
             batch = batches[number]
             own = lexical.take(batch.slots, axis=0)
-            slopes, loss = _slopes(batch.dense @ dense + batch.lexical @ own, batch)
+            slopes = _slopes(batch.dense @ dense + batch.lexical @ own, batch)
             slopes *= weights[batch.query]
             gradient = batch.dense.T @ slopes
             dense_squares += gradient**2
@@ -128,14 +128,14 @@ def fit(
             gradient = batch.lexical.T @ slopes
             lexical_squares[batch.slots] = squares = lexical_squares.take(batch.slots, axis=0) + gradient**2
             lexical[batch.slots] = own - LEXICAL_RATE * gradient / np.sqrt(squares + DAMPING)
-            report((epoch + step / len(batches)) / EPOCHS, loss)
+            report((epoch + step / len(batches)) / EPOCHS)
     parts = [batch.lexical @ lexical[batch.slots] for batch in batches]
     scores = [batch.dense @ dense + part for batch, part in zip(batches, parts, strict=True)]
     last = np.where(np.abs(lexical[:, -1]) < 0.003, np.float32(0), lexical[:, -1])
     return Linear(dict(zip(names, dense[:, -1].tolist(), strict=True)), last), scores, parts
 
 
-def _slopes(scores: NDArray, batch: Batch) -> tuple[NDArray, float]:
+def _slopes(scores: NDArray, batch: Batch) -> NDArray:
     """Each right term competes with the wrong ones and with "none", but not with the other right terms."""
     changes = np.diff(batch.query, prepend=-1) != 0
     starts, group = np.flatnonzero(changes), np.cumsum(changes) - 1
@@ -145,8 +145,7 @@ def _slopes(scores: NDArray, batch: Batch) -> tuple[NDArray, float]:
     inverse = right / (odds + rivals)
     unanswered = ~np.logical_or.reduceat(right, starts)[group]
     slopes = np.where(right, -rivals * inverse, odds * (np.add.reduceat(inverse, starts)[group] + unanswered / rivals))
-    losses = np.log1p(rivals / odds)[batch.is_answer, -1]
-    return slopes.astype(np.float32), float(losses.sum() / max(len(losses), 1))
+    return slopes.astype(np.float32)
 
 
 def _dense(candidates: Candidates) -> NDArray:

@@ -32,7 +32,7 @@ from ml.terms.tuning import HeldOut, tune
 
 INDEXING = gettext_noop("Indexing the vocabulary")
 CHECKING = gettext_noop("Measuring how far the answers can be trusted")
-PAIRS_IGNORED = gettext_noop("Some pairs name terms that are not in the vocabulary, and were left out.")
+PAIRS_IGNORED = gettext_noop("Some pairs name terms that are not in the vocabulary. The model never gives those terms.")
 
 _PAIRS = Path(LOCAL, "pairs.json")
 
@@ -63,7 +63,7 @@ class Model:
         (folder / LOCAL).mkdir(parents=True, exist_ok=True)
         _write(folder / "vocabulary.json", [[term.term, term.code, term.synonyms] for term in self.known.vocabulary])
         _write(folder / "policy.json", {"policy": asdict(self.policy), "pairs": len(self.known.pairs)})
-        _write(folder / _PAIRS, self.known.pairs)
+        _write(folder / _PAIRS, self.known.stale + self.known.pairs)
         self.ranker.save(folder)
 
 
@@ -72,20 +72,17 @@ def fit(data: Dataset, run: Run) -> tuple[Model, list[HeldOut]]:
     run.report(Progress(INDEXING, 0))
     known = Known(merge_terms(data.vocabulary), pairs_of(data.train))
     ranker, held_out = training.train(Library(known), run)
-    dev = {
-        pair.key: pair.labels
-        for pair in pairs_of(data.dev)
-        if pair.key not in known.decided and all(label in known.key_of for label in pair.labels)
-    }
+    learnt = {pair.key for pair in known.pairs + known.stale}
+    dev = {pair.key: pair for pair in pairs_of(data.dev) if pair.key not in learnt}
     run.report(Progress(CHECKING, 0.95))
-    held_out += [HeldOut(ranking, dev[ranking.key]) for ranking in ranker.rank(list(dev))]
+    held_out += [HeldOut.of(ranking, dev[ranking.key], known) for ranking in ranker.rank(list(dev))]
     return Model(known, ranker, Policy()), held_out
 
 
 def train(data: Dataset, folder: Path, run: Run) -> Json:
     model, held_out = fit(data, run)
     model.policy, summary = tune(held_out, model.known)
-    if len(model.known.pairs) < len(pairs_of(data.train)):
+    if model.known.stale:
         summary["notes"].append(PAIRS_IGNORED)
     model.save(folder)
     return summary

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from ml.folders import LOCAL
 from ml.terms.answers import Ranking
 from ml.terms.fast import compounds, linear, shortlist
 from ml.terms.fast.evidence import Evidence
-from ml.terms.fast.grams import PLAIN_CHAR, Texts, by_group_then_highest
+from ml.terms.fast.grams import Texts, by_group_then_highest
 from ml.terms.fast.library import Library
 from ml.terms.fast.linear import LOCAL_FROM, SLOTS, Linear
 from ml.terms.fast.retrieval import Candidates, retrieve
@@ -31,8 +32,7 @@ class Ranker:
     trees: Booster | None
 
     def rank(self, keys: Sequence[str]) -> list[Ranking]:
-        library = self.evidence.library
-        size = chunk_size(library)
+        size = chunk_size(self.evidence.library)
         return [ranking for start in range(0, len(keys), size) for ranking in self._rank(keys[start : start + size])]
 
     def _rank(self, keys: Sequence[str]) -> list[Ranking]:
@@ -42,7 +42,7 @@ class Ranker:
         if not len(candidates.query):
             return [Ranking(key, [], [], []) for key in keys]
         lexical = linear.lexical_features(queries, candidates, overlap, library)
-        kept = shortlist.shortlist(candidates, *self.linear.score(candidates, lexical))
+        kept = shortlist.shortlist(queries, candidates, *self.linear.score(candidates, lexical))
         if self.trees is None:
             probabilities = linear.shares(kept.query, kept.features["score"])
         else:
@@ -84,14 +84,8 @@ def rankings(
     closest[by_precedent] = library.precedents.keys[kept.precedent[by_precedent]]
     wordings = closest.tolist()
 
-    inside: list[dict[str, str]] = [{} for _ in keys]
-    for row in np.flatnonzero(kept.features[f"idf_name_share_{PLAIN_CHAR}"] > 0.999).tolist():
-        query, name, words = kept.query[row], library.names.keys[kept.name[row]], library.names.plain[kept.name[row]]
-        # One character alone is too little: 黄痰 is not 发黄 and 痰.
-        if len(words) > 1 or (len(name) > 1 and name in keys[query]):
-            inside[query][terms[row]] = words
     bounds = np.searchsorted(kept.query, np.arange(len(keys) + 1)).tolist()
     return [
-        Ranking(key, terms[start:end], chances[start:end], wordings[start:end], compounds.parts(text, names))
-        for key, text, names, start, end in zip(keys, queries.plain, inside, bounds[:-1], bounds[1:], strict=True)
+        Ranking(key, terms[start:end], chances[start:end], wordings[start:end], parts).within(library.known.key_of)
+        for key, parts, (start, end) in zip(keys, compounds.find(queries, kept, library), pairwise(bounds), strict=True)
     ]

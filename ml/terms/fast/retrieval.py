@@ -64,7 +64,7 @@ def retrieve(queries: Texts, evidence: Evidence) -> tuple[Candidates, Overlap]:
     found_names = [
         grams.best_columns(reworded_cosines + cosines, width),
         # Dividing by the norm again favours names that lie wholly inside a long query.
-        grams.best_columns(cosines * cosines * cosines / names.norms**2, width // 2),
+        grams.best_columns(cosines * names.norms ** (-2 / 3), width // 2),
     ]
 
     unit_queries = grams.unit(grams.scaled(queries.grams, library.precedents.weights))

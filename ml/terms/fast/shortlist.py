@@ -13,19 +13,21 @@ from ml.terms.fast.library import Library
 from ml.terms.fast.retrieval import Candidates
 
 ALWAYS_KEPT = 10
-MAX_KEPT = 30
+MAX_KEPT = 40
 MAX_SCORE_GAP = 7.0
 _RELATIVE = ("cosine", "reworded_cosine", "cue", "centre", "neighbour", "closest", "lexical", "uses")
 
 
-def shortlist(candidates: Candidates, scores: NDArray, lexical_part: NDArray) -> Candidates:
+def shortlist(queries: Texts, candidates: Candidates, scores: NDArray, lexical_part: NDArray) -> Candidates:
     """Sorted by query, then best first."""
     candidates.features |= {"score": scores.astype(np.float32), "lexical": lexical_part.astype(np.float32)}
     order = grams.by_group_then_highest(candidates.query, scores)
     firsts = grams.group_starts(candidates.query[order])
     rank = np.arange(len(order)) - firsts
     near = scores[order][firsts] - scores[order] < MAX_SCORE_GAP
-    return candidates.take(order[(rank < ALWAYS_KEPT) | ((rank < MAX_KEPT) & near)])
+    # A longer wording can hold more terms.
+    room = np.minimum(6 + queries.lengths[candidates.query[order]], MAX_KEPT)
+    return candidates.take(order[(rank < ALWAYS_KEPT) | ((rank < room) & near)])
 
 
 def describe(queries: Texts, kept: Candidates, library: Library) -> NDArray:
@@ -46,7 +48,7 @@ def describe(queries: Texts, kept: Candidates, library: Library) -> NDArray:
     said, meant = queries.plain[query], names.plain[kept.name]
     in_order = process.cpdist(said, meant, scorer=LCSseq.similarity)
     columns += [in_order / np.array([len(text) for text in texts]).clip(1) for texts in (said, meant)]
-    columns += [process.cpdist(said, meant, scorer=scorer) for scorer in (fuzz.ratio, fuzz.partial_ratio)]
+    columns.append([name in text for text, name in zip(said, meant, strict=True)])
     columns += _against_precedent(queries, kept, library)
     columns += _against_better_candidates(queries, kept, firsts, library)
     return np.column_stack([np.asarray(column, np.float32) for column in columns])

@@ -81,7 +81,7 @@ def train(library: Library, run: Run) -> tuple[Ranker, list[HeldOut]]:
     pairs = [library.pairs[number] for number in practice.precedents]
     ranked = rankings([pair.key for pair in pairs], practice.queries, kept, probabilities, library)
     decided = np.flatnonzero(library.is_decided[practice.precedents])
-    return Ranker(Evidence(library), model, trees), [HeldOut(ranked[n], pairs[n].labels) for n in decided]
+    return Ranker(Evidence(library), model, trees), [HeldOut.of(ranked[n], pairs[n], library.known) for n in decided]
 
 
 def _practice(library: Library, rng: np.random.Generator) -> Practice:
@@ -123,13 +123,15 @@ def _fit_linear(
 ) -> tuple[Linear, Candidates]:
     """Model n leaves out fold n, and the last leaves out nothing."""
 
-    def report(done: float, loss: float) -> None:
+    def report(done: float) -> None:
         run.report(Progress(WEIGHING, 0.4 + 0.15 * done))
 
     weights = (practice.folds[:, None] != np.arange(FOLDS + 1)) * practice.weights[:, None]
     model, scores, parts = linear.fit(batches, list(candidates.features), weights, rng, report)
     own = np.arange(len(candidates.query)), practice.folds[candidates.query]
-    return model, shortlist.shortlist(candidates, np.concatenate(scores)[own], np.concatenate(parts)[own])
+    return model, shortlist.shortlist(
+        practice.queries, candidates, np.concatenate(scores)[own], np.concatenate(parts)[own]
+    )
 
 
 def _fit_trees(
