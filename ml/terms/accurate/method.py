@@ -18,7 +18,7 @@ from ml.terms.accurate.stack import Stack
 from ml.terms.accurate.training import FOLDS, affordable, default_size, fold_of, train_matchers
 from ml.terms.answers import Ranking
 from ml.terms.fast import method as fast
-from ml.terms.known import pairs_of, usable_key
+from ml.terms.known import usable_key
 from ml.terms.tuning import MIN_ANSWERS, HeldOut, tune
 
 TOO_FEW = gettext_noop(
@@ -78,7 +78,7 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
             (folder / _SETTINGS).write_text(json.dumps(settings), encoding="utf-8")
         else:
             summary["notes"].append(NO_GAIN)
-    if len(known.pairs) < len(pairs_of(data.train)):
+    if known.stale:
         summary["notes"].append(fast.PAIRS_IGNORED)
     cheap.save(folder)
     return summary

@@ -12,7 +12,9 @@ from ml.terms.accurate.matcher import Encoded, Matcher, similarities
 from ml.terms.answers import Ranking
 from ml.terms.known import MAX_CHARACTERS, Known
 
-CANDIDATES = 12
+MIN_CANDIDATES, MAX_CANDIDATES = 3, 12
+# BERT does not lift a candidate to the top from further behind than this.
+MIN_SHARE_OF_BEST = 0.01
 SURE_FROM = 0.97
 CHUNK = 64
 CACHE_TOKENS = 300_000
@@ -28,8 +30,10 @@ def needs_opinion(ranking: Ranking, known: Known) -> bool:
 
 def texts_of(ranking: Ranking, known: Known) -> list[str]:
     """The wording, then the candidates' names, then for each candidate its closest known wording."""
-    names = [known.key_of[term] for term in ranking.terms[:CANDIDATES]]
-    return [known.completed(ranking.key), *names, *ranking.wordings[:CANDIDATES]]
+    in_reach = sum(p >= MIN_SHARE_OF_BEST * ranking.probabilities[0] for p in ranking.probabilities)
+    count = min(max(in_reach, MIN_CANDIDATES), MAX_CANDIDATES)
+    names = [known.key_of[term] for term in ranking.terms[:count]]
+    return [known.completed(ranking.key), *names, *ranking.wordings[:count]]
 
 
 class Judge:

@@ -11,7 +11,9 @@ from ml.neural.runs import part_of, reporter, with_options
 from ml.neural.split_bert import SplitBert, load_learnt, save_learnt
 from ml.terms import answers, calibration, metrics
 from ml.terms.answers import MAX_CANDIDATES, Ranking
+from ml.terms.calibration import ALWAYS_FLAGGED, NEVER_FLAGGED
 from ml.terms.fast import method as fast
+from ml.terms.keys import match_key
 from ml.terms.known import MAX_CHARACTERS, Known, Pair, pairs_of, usable_key
 from ml.terms.paper import converters, inspection
 from ml.terms.paper.converters import DEV_SHARE, Answer, Family, Name
@@ -31,7 +33,7 @@ _SETTINGS = "stc-tc.json"
 
 @dataclass
 class Model:
-    """`matching` is a `fast` model whose own ranking is not used."""
+    """`matching` is a `fast` model whose own ranking is used for exact matches only."""
 
     matching: fast.Model
     family: Family
@@ -41,7 +43,7 @@ class Model:
         repeats: dict[str, list[Answer]] = {}
 
         def rescore(rankings: list[Ranking]) -> list[Ranking]:
-            ranked, others = self.convert([ranking.key for ranking in rankings])
+            ranked, others = self.convert(rankings)
             repeats.update(others)
             return ranked
 
@@ -51,11 +53,12 @@ class Model:
         return outputs
 
     def convert(
-        self, keys: Sequence[str], progress: Callable[[float], None] = lambda done: None
+        self, matched: Sequence[Ranking], progress: Callable[[float], None] = lambda done: None
     ) -> tuple[list[Ranking], dict[str, list[Answer]]]:
-        """STC-TC's rankings, and the OCMH members' answers for the keys that the vocabulary does not settle."""
+        """STC-TC's ranking, and the OCMH members' answers, wherever the vocabulary does not settle the key."""
         known, terms = self.matching.known, self.family.terms
-        rankings = {key: Ranking(key, [], [], []) for key in keys}
+        keys = [r.key for r in matched if not known.listed(r.key) and not known.listed(known.completed(r.key))]
+        rankings = {ranking.key: ranking for ranking in matched} | {key: Ranking(key, [], [], []) for key in keys}
         readable = [key for key in keys if len(key) <= MAX_CHARACTERS]
         members = [self.family.converters[name] for name in inspection.ocmh_members(self.members)]
         repeats = {}
@@ -65,11 +68,9 @@ class Model:
             best = converters.probabilities(self.family.converters[MAIN], chunk).topk(min(MAX_CANDIDATES, len(terms)))
             given = zip(*(converters.convert(member, chunk) for member in members), strict=True)
             for key, chances, numbers, others in zip(chunk, *(part.tolist() for part in best), given, strict=True):
-                # A term may have been retired since training.
-                found = {terms[n]: p for n, p in zip(numbers, chances, strict=True) if terms[n] in known.key_of}
-                rankings[key] = Ranking(key, list(found), list(found.values()), [known.key_of[t] for t in found])
-                if not known.listed(key) and not known.listed(known.completed(key)):
-                    repeats[key] = list(others)
+                found = [terms[number] for number in numbers]
+                rankings[key] = Ranking(key, found, chances, list(map(match_key, found))).within(known.key_of)
+                repeats[key] = list(others)
         return list(rankings.values()), repeats
 
 
@@ -85,7 +86,7 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
         pairs, dev = converters.hold_out(pairs, DEV_SHARE, run.seed)
     family = converters.train_family(_names(scale.members), pairs, dev, scale, part_of(run, 0.02, 0.97))
     summary = _tune(Model(matching, family, scale.members), dev, part_of(run, 0.97, 1))
-    summary["notes"] += [SEEN_TERMS_ONLY] + [fast.PAIRS_IGNORED] * (len(known.pairs) < len(pairs_of(data.train)))
+    summary["notes"] += [SEEN_TERMS_ONLY] + [fast.PAIRS_IGNORED] * bool(known.stale)
 
     matching.save(folder)
     family.bert.save(folder / "bert")
@@ -118,7 +119,7 @@ def _inspect(output: Json, repeats: Sequence[Answer] | None) -> Json:
 def _tune(model: Model, dev: Sequence[Pair], run: Run) -> Json:
     """Sets the model's policy. OCMH flags at any threshold, so the figures and the curve count its flags too."""
     gold, known = dict(dev), model.matching.known
-    rankings, repeats = model.convert(list(gold), reporter(run, fast.CHECKING))
+    rankings, repeats = model.convert(model.matching.rank(list(gold)), reporter(run, fast.CHECKING))
     policy, summary = tune([HeldOut(ranking, gold[ranking.key]) for ranking in rankings], known)
     model.matching.policy = policy
 
@@ -129,7 +130,7 @@ def _tune(model: Model, dev: Sequence[Pair], run: Run) -> Json:
 
     lenient, labels = outputs(0), list(gold.values())
     confidences = [
-        -1 if output["flagged"] else output["confidence"] if key in repeats else 2
+        ALWAYS_FLAGGED if output["flagged"] else output["confidence"] if key in repeats else NEVER_FLAGGED
         for key, output in zip(gold, lenient, strict=True)
     ]
     curve = calibration.curve(confidences, metrics.rightness(lenient, labels), policy.threshold)
