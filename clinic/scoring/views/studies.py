@@ -40,7 +40,8 @@ def new(request: Request) -> HttpResponse:
     initial = {side: request.GET.get(side) for side in ("first", "second")}
     form = bind(ModelStudyForm, request, versions=versions, initial=initial)
     if first := form.versions.get(initial["first"] or ""):
-        form.initial["title"] = f"{first.track} {first}"[:100]
+        # Raters see the title, and the name of a method would tell them what to look for.
+        form.initial["title"] = str(first.track)
     if form.is_valid():
         with refusals_on(form):
             size = form.cleaned_data["size"]
