@@ -50,7 +50,7 @@ def start_import(*, actor: User, upload: Upload, layout: Layout) -> Job:
 @transaction.atomic
 def request_export(*, actor: User, upload: Upload, table: str, language: str) -> Job:
     _authorise_owner(actor, upload)
-    if not upload.ready:
+    if not Upload.objects.filter(pk=upload.pk, ready=True).exists():
         raise Conflict(gettext_noop("The file has not been imported yet."))
     audit(actor, "export", upload, table=table)
     subject = f"{upload.pk}:{table}"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from clinic.accounts.roles import Permission
 from ml.contract import Example, Json
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Capability:
     writes_text: bool = False
     # A doctor confirms every answer, flagged or not.
     always_review: bool = False
+    decided_by: Permission = Permission.REVIEW
     # Makes what a new installation starts with. Every `setup` calls it.
     prepare: Callable[[], None] = lambda: None
     metric_names: Mapping[str, "StrOrPromise"] = field(default_factory=dict)

@@ -36,12 +36,16 @@ def retrain(*, actor: User, track: Track, method: str) -> TrainingRun:
 
 
 @transaction.atomic
-def request_first_model(track: Track) -> None:
-    """Train a first version by the quickest method, if there is none. It goes live, having nothing to replace."""
+def request_first_model(track: Track, slow_for: User | None = None) -> None:
+    """Train a first version by the quickest method, if there is none. It goes live, having nothing to replace.
+
+    Where even that takes minutes, it runs on the training queue, as a job of the user `slow_for`.
+    """
     lock(track)
-    job = latest_job("first_model", track.pk)
+    kind = "train" if slow_for else "first_model"
+    job = latest_job(kind, track.pk)
     if not track.versions.exists() and not (job and job.is_active):
-        _start_run(system_user(), track, next(iter(METHODS[track.capability])), "first_model")
+        _start_run(slow_for or system_user(), track, next(iter(METHODS[track.capability])), kind)
 
 
 @transaction.atomic

@@ -22,6 +22,9 @@ def compare(candidate: ModelVersion, live: Release) -> Comparison:
     engine, scored = capabilities.engine(track.capability), list(examples.values())
     new = engine.evaluate(predictor(track, candidate), scored)
     old = engine.evaluate(predictor(track, live.version, live.threshold), scored)
+    if not (new.scores and old.scores):  # An endpoint gives no likelihoods, so only experts can compare it.
+        comparison.n = 0
+        return comparison
     gains = [after - before for after, before in zip(new.scores, old.scores, strict=True)]
     comparison.difference = fmean(gains)
     comparison.low, comparison.high = paired_interval(gains)

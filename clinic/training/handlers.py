@@ -54,7 +54,7 @@ def train(work: Work) -> None:
             insert_rows(ModelVersion.decisions.through, ["modelversion_id", "decision_id"], learnt)
             if track.live():
                 actions.request_comparison(actor=system_user(), candidate=version)
-            elif work.job.kind == "first_model":
+            else:
                 actions.promote(actor=system_user(), version=version)
     shutil.rmtree(checkpoints_folder(track) if work.job.kind == "train" else checkpoints, ignore_errors=True)
 

@@ -60,8 +60,10 @@ def current_terms(track, text):
 
 def exported(upload):
     """The exported workbook, as rows by sheet name."""
-    upload.refresh_from_db()
     record_actions.request_export(actor=upload.owner, upload=upload, table="workbook", language="en")
     run_jobs()
-    workbook = CalamineWorkbook.from_path(export_path(upload, "workbook"), load_merged_cells=False)
-    return {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names}
+    workbook = CalamineWorkbook.from_path(export_path(upload, "workbook"))
+    return {
+        name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        for name in workbook.sheet_names
+    }

@@ -10,7 +10,6 @@ from django.db.models import F
 
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User
-from clinic.accounts.roles import Permission
 from clinic.bulk import update_rows
 from clinic.errors import Conflict
 from clinic.review.actions.items import locked, request_suggestions, save_answers
@@ -46,7 +45,7 @@ class Verdict:
 @transaction.atomic
 def decide(*, actor: User, track: Track, verdicts: Sequence[Verdict]) -> uuid.UUID:
     """Save all the verdicts as one batch, or none of them."""
-    authorise(actor, Permission.REVIEW)
+    authorise(actor, track.traits.decided_by)
     items = {item.pk: item for item in locked(track.items.filter(pk__in=[verdict.item_id for verdict in verdicts]))}
     if not verdicts or len(items) != len(verdicts):
         raise Conflict(gettext_noop("Nothing was chosen, or an item no longer exists."))
