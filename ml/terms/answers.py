@@ -9,6 +9,7 @@ from ml.contract import Json
 from ml.messages import gettext_noop
 from ml.terms import guards
 from ml.terms.known import MAX_CHARACTERS, Known
+from ml.terms.thesaurus import plain
 
 NO_TEXT = gettext_noop("There is no wording to convert.")
 TOO_LONG = gettext_noop("The text is too long to be one term. Split it, or mark its column as free text.")
@@ -146,8 +147,7 @@ def choose(ranking: Ranking, policy: Policy) -> Choice:
     wording = dict(zip(ranking.terms, ranking.wordings, strict=True))
     labels = likely_terms(ranking, policy)
     doubts = [RETIRED] if ranking.retired >= 0.25 else []
-    best_is_whole = bool(labels) and labels[0] not in ranking.parts and probability[labels[0]] >= 0.25
-    split = len(labels) < 2 and bool(ranking.parts) and not best_is_whole
+    split = len(labels) < 2 and bool(ranking.parts) and not _best_is_whole(ranking)
     if split:
         labels = list(ranking.parts)
         doubts.append(SPLIT)
@@ -172,6 +172,12 @@ def likely_terms(ranking: Ranking, policy: Policy) -> list[str]:
     if not ranking.terms or ranking.probabilities[0] < policy.first_from:
         return []
     return ranking.terms[: max(1, sum(p >= policy.others_from for p in ranking.probabilities))]
+
+
+def _best_is_whole(ranking: Ranking) -> bool:
+    """Whether the best candidate is a likely reading of the whole key, rather than a piece of it."""
+    is_piece = ranking.terms[0] in ranking.parts or set(plain(ranking.wordings[0])) < set(plain(ranking.key))
+    return not is_piece and ranking.probabilities[0] >= 0.25
 
 
 def _unreversed_alternative(ranking: Ranking, policy: Policy) -> list[str]:

@@ -9,6 +9,9 @@ from ml.contract import Json
 TARGET_ACCURACY = 0.95
 # Standard errors between the held-out accuracy and the target, so that the target also holds on new data.
 MARGIN = 1.645
+# The calibration counts for half as many answers as it was fitted on, up to this many.
+MAX_CALIBRATION_WORTH = 300
+MIN_PASSED = 30
 CURVE_POINTS = 30
 MIN_CURVE_ANSWERS = 50
 # Stand-in confidences for answers that no threshold affects.
@@ -32,19 +35,22 @@ def fit_logistic(
 
 
 def choose_threshold(confidences: ArrayLike, right: ArrayLike) -> float | None:
-    """The lowest confidence from which answers are surely right enough, or None if there is none.
+    """The lowest calibrated confidence from which answers are surely right enough, or None if there is none.
 
-    Give only the answers that no other check flags. "Surely" is the lower end of Wilson's interval.
+    Give only the answers that no other check flags. Counting alone would need thousands of decisions before it
+    passed anything, so the count is pooled with what the calibration, fitted on all answers, expects of them.
     """
     order = np.argsort(-np.asarray(confidences, float), kind="stable")
     ranked = np.asarray(confidences, float)[order]
     count = np.arange(1, len(order) + 1)
-    accuracy = np.cumsum(np.asarray(right, float)[order]) / count
-    spread = MARGIN * np.sqrt(accuracy * (1 - accuracy) / count + (MARGIN / (2 * count)) ** 2)
-    lower = (accuracy + MARGIN**2 / (2 * count) - spread) / (1 + MARGIN**2 / count)
+    counted = np.cumsum(np.asarray(right, float)[order]) / count
+    expected = np.cumsum(ranked.clip(0, 0.99)) / count
+    worth = min(len(order) / 2, MAX_CALIBRATION_WORTH)
+    pooled = (count * counted + worth * expected) / (count + worth)
+    lower = pooled - MARGIN * np.sqrt(pooled * (1 - pooled) / (count + worth))
     # A threshold cannot part equal confidences.
     last_of_equals = np.diff(ranked, append=-1) != 0
-    safe = ranked[(lower >= TARGET_ACCURACY) & last_of_equals]
+    safe = ranked[(np.minimum(lower, counted) >= TARGET_ACCURACY) & (count >= MIN_PASSED) & last_of_equals]
     return float(safe[-1]) if len(safe) else None
 
 

@@ -13,7 +13,7 @@ from ml.messages import gettext_noop
 from ml.terms.keys import match_key
 from ml.terms.thesaurus import plain
 
-NEGATION = gettext_noop("The wording and the term differ in a negation, such as 无 or 不.")
+NEGATION = gettext_noop("The wording and the term differ in a negation, such as 无, 不 or 正常.")
 SIDE = gettext_noop("The wording and the term differ in left and right.")
 POLARITY = gettext_noop("The wording and the term have opposite words, such as high and low, or cold and heat.")
 NUMBER = gettext_noop("The wording and the term have different grades or types.")
@@ -25,8 +25,10 @@ _NEGATOR = re.compile(
     r"(?:否认|排除|[不无没未非])(?:有|是|见|及|伴|再|太|算|会|怎么|什么|诉|闻及|触及|出现|发现)*"
     r"|(?<![a-z])(?:not?|non|without|denies)(?![a-z])"
 )
-_TRAILING_NEGATOR = re.compile(
-    r"(?<=.)[(:]?(?:消失|已退|已止|已愈|(?<!不)正常|如常|阴性|(?:[退无否]|没有?|未见|未及|(?<![\d+-])-)(?=\)|$))\)?"
+_TRAILING_NEGATOR = re.compile(r"(?<=[^不未难])[(:]?(?:消失|已退|已止|已愈|(?:[退无否]|没有?|未见|未及)(?=\)|$))\)?")
+# 纳可 and 大便正常 deny every complaint about their subject.
+_NORMAL = re.compile(
+    r"(?<=[^失欠])[(:]?(?:正常|如常|阴性|(?:[尚还]?可以?|还行|良?好|佳|调|通畅|通利|(?<![\d+-])-)(?=\)|$))\)?"
 )
 _CLAUSE_END = re.compile(r"[,;。\[\]]|但|(?<![不无未])伴|(?<=[^(]{5})[()](?!$)")
 # A negation that is a question or a comparison denies nothing, though a person should still see it.
@@ -41,9 +43,23 @@ _FUNCTIONS = frozenset("爱想思欲能肯愿要得" + "食饮奶睡便尿排拉
 # Swapping one of these for the other in the same place reverses the meaning.
 _OPPOSITES = (
     *("上下", "内外", "前后", "高低", "高减", "增减", "升降", "亢减", "多少", "多减", "增少", "快慢", "急慢", "速缓"),
-    *("良恶", "寒热", "阴阳", "虚实", "浮沉", "迟数", "厚薄", "喜恶", "喜拒", "+-", "<>", "↑↓"),
+    *("良恶", "寒热", "阴阳", "虚实", "浮沉", "迟数", "厚薄", "喜恶", "喜拒", "亢差", "增差", "+-", "<>", "↑↓"),
 )
-_LOOSE_OPPOSITES = ("大小", "长短", "表里", "动静", "单双", "轻重", "远近", "早晚", "开闭", "干稀", "秘泻", "秘稀")
+_LOOSE_OPPOSITES = (
+    "左右",
+    "大小",
+    "长短",
+    "表里",
+    "动静",
+    "单双",
+    "轻重",
+    "远近",
+    "早晚",
+    "开闭",
+    "干稀",
+    "秘泻",
+    "秘稀",
+)
 _GRADE = re.compile(r"(\d+|(?<![a-z])[iv]+|[一二三四五])(?=[a-c]?[型级期])|(?<![a-z\d.])([1-4一二三四]|[iv]+)(?=[度°])")
 _NUMERALS = {
     numeral: str(value)
@@ -61,10 +77,11 @@ _OPPOSED = _both_ways(_OPPOSITES + _LOOSE_OPPOSITES)
 
 
 class _Reading(NamedTuple):
-    """`denied` holds what each negation applies to, and `stated` the text outside them."""
+    """`denied` holds what each negation applies to, `normal` what is called normal, and `stated` the rest."""
 
     text: str
     denied: tuple[str, ...]
+    normal: tuple[str, ...]
     stated: str
     sides: frozenset[str]
     grades: frozenset[str]
@@ -76,8 +93,8 @@ def doubts(text: str, terms: Sequence[str]) -> list[str]:
     if not answers:
         return []
     checks = {
-        NEGATION: not _keeps_negations(said, answers),
-        SIDE: any(answer.sides - said.sides for answer in answers),
+        NEGATION: len(said.normal) != sum(len(a.normal) for a in answers) or not _keeps_negations(said, answers),
+        SIDE: any(a.sides - said.sides or (said.sides and "双" in a.text and "双" not in said.text) for a in answers),
         POLARITY: any(_opposed(said.text, a.text) or _swapped(said.text, a.text, _OPPOSED) for a in answers),
         NUMBER: said.grades and any(answer.grades - said.grades for answer in answers),
     }
@@ -89,6 +106,10 @@ def reverses(text: str, term: str, wording: str = "") -> bool:
     said, answer = _read(text), _read(term)
     if said.sides and answer.sides and not said.sides & answer.sides:
         return True
+    if bool(said.normal) != bool(answer.normal):
+        calm, other = (said, answer) if said.normal else (answer, said)
+        if any(_contests(subject, set(other.text), calm.stated) for subject in calm.normal):
+            return True
     if (said.denied or answer.denied) and not _NO_DENIAL.search(said.text):
         # 没有纳差 reverses whatever 纳差 means, however the term itself is worded.
         if _DENIES_A_LIST.match(said.text) and len(wording) > 1 and _affirmed(said) == _read(wording).text:
@@ -101,8 +122,11 @@ def reverses(text: str, term: str, wording: str = "") -> bool:
 @lru_cache(maxsize=20_000)
 def _read(text: str) -> _Reading:
     text = plain(_NOT_PLACES.sub("", match_key(text)))
-    denied, stated = [], []
+    denied, normal, stated = [], [], []
     for clause in _CLAUSE_END.split(text):
+        if (found := _NORMAL.search(clause)) and not _NEGATOR.search(clause[: found.start()].replace("不适", "")):
+            normal.append(clause[: found.start()])
+            clause = clause[found.end() :]
         if trailing := _TRAILING_NEGATOR.search(clause):
             denied.append(clause[: trailing.start()])
             clause = clause[trailing.end() :]
@@ -114,7 +138,7 @@ def _read(text: str) -> _Reading:
             denied.append(stretch[:end])
             stated.append(stretch[end:])
     grades = frozenset(_NUMERALS.get(grade, grade) for found in _GRADE.findall(text) for grade in found if grade)
-    return _Reading(text, tuple(denied), ",".join(stated), frozenset("左右").intersection(text), grades)
+    return _Reading(text, tuple(denied), tuple(normal), ",".join(stated), frozenset("左右").intersection(text), grades)
 
 
 def _keeps_negations(said: _Reading, answers: Sequence[_Reading]) -> bool:
@@ -150,12 +174,13 @@ def _denies(one: _Reading, other: _Reading) -> bool:
         return True
     if len(other.denied) >= len(one.denied) and _heads(one.denied) & _heads(other.denied):
         return False
-    stated = set(other.stated) - {","}
-    for scope in one.denied:
-        contested = stated.intersection(scope).difference(one.stated, *other.denied)
-        if contested and 2 * len(contested) >= min(len(set(scope)), len(stated)):
-            return True
-    return False
+    return any(_contests(scope, set(other.stated) - {","}, one.stated, *other.denied) for scope in one.denied)
+
+
+def _contests(scope: str, stated: set[str], *agreed: str) -> bool:
+    """Whether `scope` and `stated` are largely about the same thing, apart from what both sides agree on."""
+    contested = stated.intersection(scope).difference(*agreed)
+    return bool(contested) and 2 * len(contested) >= min(len(set(scope)), len(stated))
 
 
 def _opposed(one: str, other: str) -> bool:

@@ -45,9 +45,10 @@ def parts(text: str, wordings: Mapping[str, str]) -> tuple[str, ...]:
         if 2 * len(new) >= len(set(words)) and (words in text or _shares_a_head(words, text)):
             places[term] = min(map(text.index, new))
             left -= new
-    # 感染 adds nothing to 病毒感染.
-    needed = [term for term in places if set(wordings[term]).difference(*(wordings[t] for t in places if t != term))]
-    return tuple(sorted(needed, key=places.__getitem__)) if len(needed) > 1 and not left else ()
+    for term in list(places):
+        if not set(wordings[term]).difference(*(wordings[other] for other in places if other != term)):
+            del places[term]  # 感染 adds nothing to 病毒感染
+    return tuple(sorted(places, key=places.__getitem__)) if len(places) > 1 and not left else ()
 
 
 def _shares_a_head(words: str, text: str) -> bool:

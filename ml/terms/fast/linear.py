@@ -115,7 +115,7 @@ def fit(
     models = weights.shape[1]
     dense = np.tile(np.array([[PRIOR.get(name, 0)] for name in names], np.float32), models)
     lexical, lexical_squares = np.zeros((2, SLOTS, models), np.float32)
-    dense_squares = np.zeros_like(dense)
+    dense_squares, dense_sum = np.zeros((2, *dense.shape), np.float32)
     for epoch in range(EPOCHS):
         for step, number in enumerate(rng.permutation(len(batches))):
             batch = batches[number]
@@ -125,10 +125,12 @@ def fit(
             gradient = batch.dense.T @ slopes
             dense_squares += gradient**2
             dense -= DENSE_RATE * gradient / np.sqrt(dense_squares + 1)
+            dense_sum += dense * (epoch == EPOCHS - 1)
             gradient = batch.lexical.T @ slopes
             lexical_squares[batch.slots] = squares = lexical_squares.take(batch.slots, axis=0) + gradient**2
             lexical[batch.slots] = own - LEXICAL_RATE * gradient / np.sqrt(squares + DAMPING)
             report((epoch + step / len(batches)) / EPOCHS)
+    dense = dense_sum / len(batches)  # the last epoch's mean is steadier than its last step
     parts = [batch.lexical @ lexical[batch.slots] for batch in batches]
     scores = [batch.dense @ dense + part for batch, part in zip(batches, parts, strict=True)]
     last = np.where(np.abs(lexical[:, -1]) < 0.003, np.float32(0), lexical[:, -1])

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from lightgbm import Booster
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 from scipy.special import expit
@@ -21,6 +21,9 @@ from ml.terms.fast.library import Library
 from ml.terms.fast.linear import LOCAL_FROM, SLOTS, Linear
 from ml.terms.fast.retrieval import Candidates, retrieve
 
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
 # Bounds the dense score tables, which have a row per query and a column per name or precedent.
 _TABLE_CELLS = 6_000_000
 
@@ -29,7 +32,7 @@ _TABLE_CELLS = 6_000_000
 class Ranker:
     evidence: Evidence
     linear: Linear
-    trees: Booster | None
+    trees: "Booster | None"
 
     def rank(self, keys: Sequence[str]) -> list[Ranking]:
         size = chunk_size(self.evidence.library)
@@ -64,8 +67,11 @@ class Ranker:
         for file in filter(Path.exists, (folder / "lexical.safetensors", folder / LOCAL / "lexical.safetensors")):
             saved = load_file(file)
             lexical[saved["slots"]] = saved["weights"]
-        file = folder / "trees.txt"
-        trees = Booster(model_str=file.read_text(encoding="utf-8")) if file.exists() else None
+        trees = None
+        if (folder / "trees.txt").exists():
+            from lightgbm import Booster  # takes seconds, and a model of a bare vocabulary has no trees
+
+            trees = Booster(model_str=(folder / "trees.txt").read_text(encoding="utf-8"))
         return Ranker(Evidence(library), Linear(json.loads((folder / "linear.json").read_bytes()), lexical), trees)
 
 
