@@ -14,7 +14,7 @@ def plain(key: str) -> str:
 
 @cache
 def _thesaurus() -> tuple[re.Pattern[str], dict[str, str]]:
-    replacements = {}
+    replacements: dict[str, str] = {}
     for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
             first, *others = line.split()

@@ -1,6 +1,7 @@
 """The second ranker: boosted trees that correct the linear ranker's log odds."""
 
 from collections.abc import Callable
+from typing import cast
 
 import lightgbm
 import numpy as np
@@ -60,7 +61,7 @@ def fit_trees(
     splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
     stop = lightgbm.early_stopping(20, verbose=False)
     trial = lightgbm.cv(settings, data, MAX_TREES, splits, callbacks=[reporter(0.55, 0.3), stop], return_cvbooster=True)
-    boosters = trial["cvbooster"]
+    boosters = cast(lightgbm.CVBooster, trial["cvbooster"])
     count = boosters.best_iteration if boosters.best_iteration > 0 else MAX_TREES
     scores = features[:, 0].astype(float)
     for booster, (_, rows) in zip(boosters.boosters, splits, strict=True):
