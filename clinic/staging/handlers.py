@@ -5,16 +5,17 @@ from django.utils.translation import gettext_lazy as _
 
 from clinic.bulk import insert_rows
 from clinic.files import written_whole
-from clinic.jobs.kinds import job_kind
+from clinic.jobs.kinds import job_kind, warm_up
 from clinic.jobs.work import Work
 from clinic.records.handlers import PREVIEW_CHARACTERS, PREVIEW_ROWS
 from clinic.review.actions.items import ensure_items, request_suggestions
 from clinic.review.handlers import Suggester
+from clinic.review.predictors import predictor
 from clinic.staging.exporting import write_workbook
 from clinic.staging.holdings import discard_entries, items_of, recount
 from clinic.staging.layouts import Layout
 from clinic.staging.lines import key_of
-from clinic.staging.models import Entry, Source, enabled_track
+from clinic.staging.models import Entry, Source, enabled_track, is_enabled
 from ml import tables
 from ml.messages import InputError, gettext_noop
 
@@ -26,6 +27,14 @@ def _source(work: Work) -> Source:
     if source := Source.objects.filter(pk=work.arguments["source"]).first():
         return source
     raise InputError(gettext_noop("The upload has been deleted."))
+
+
+def _load_model() -> None:
+    if is_enabled() and (live := enabled_track().live()):
+        predictor(live.track, live.version, live.threshold)
+
+
+warm_up("predict", _load_model)
 
 
 @job_kind("staging_paste", title=_("Stage a pasted record"), queue="predict")
