@@ -15,7 +15,8 @@ FIRST_CHARACTER = len(MARKS) + len(BYTES)
 class Alphabet:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self.tokens = [tokenizer.id_to_token(number) for number in range(tokenizer.get_vocab_size())]
+        numbers = tokenizer.get_vocab()
+        self.tokens: list[str] = sorted(numbers, key=numbers.__getitem__)
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Alphabet":

@@ -13,7 +13,7 @@ from ml.cases.alphabet import END, FIRST_CHARACTER, Alphabet
 NGRAM_SHARE = 0.25
 # How many earlier occurrences of the last 0, 1 and 2 tokens would weigh as much as the models.
 PRIOR_COUNTS = (2000, 20, 10)
-REMEMBERED = (0, 1, 2, 3, 5)
+REMEMBERED = (0, 1, 2, 5)
 
 _NOT_A_CHARACTER = "\ue002"
 

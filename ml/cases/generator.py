@@ -24,11 +24,13 @@ from ml.neural.inference import in_batches
 from ml.neural.pretrained import load_model
 
 ROWS = 128
-TEMPERATURE = 0.9
-# Tokens less likely than this share of the likeliest are never drawn.
-MIN_SHARE = 0.02
-# What is left of the probability of a token that would repeat the 3, or 5, before it as well.
-REPEAT_FACTORS = {3: 0.2, 5: 0.0}
+TEMPERATURE = 0.8
+# Tokens less likely than this share of the likeliest are not drawn, by the blend's measure or by the network's.
+MIN_SHARE = 0.06
+VETO = 1e-3
+# A token's weight is multiplied by this for each time that it has already followed the last 1, 2 or 5 tokens.
+REPEAT_FACTORS = {1: 0.5, 2: 0.4, 5: 1e-4}
+DOUBLING_FACTOR = 0.2
 # Past this share of the room, the text ends with its next sentence.
 WIND_UP = 0.7
 
@@ -132,9 +134,12 @@ class Generator:
             if len(row.tokens) > WIND_UP * self.capacity:
                 return END
             weights[END] = blended[END]
+        # The blend's guesses look two characters back at most, so the network has a veto.
+        weights[from_network < MIN_SHARE * (from_network * self._drawable).max()] *= VETO
+        weights[row.tokens[-1]] *= DOUBLING_FACTOR
         for size, factor in REPEAT_FACTORS.items():
             if followers := row.past.followers(size):
-                weights[followers] *= factor
+                np.multiply.at(weights, followers, np.float32(factor))
         likely = np.flatnonzero(weights >= MIN_SHARE * weights.max())
         totals = np.cumsum(weights[likely] ** (1 / TEMPERATURE))
         return int(likely[np.searchsorted(totals, row.chance.random() * totals[-1])])

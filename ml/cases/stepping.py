@@ -52,13 +52,16 @@ class _Layer(DynamicLayer):
         self.capacity = capacity
         self.stores: list[torch.Tensor] = []
 
-    def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    def update(
+        self, key_states: torch.Tensor, value_states: torch.Tensor, *args: Any, **kwargs: Any
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        states = key_states, value_states
         if not self.stores:
-            self.stores = [new.new_empty(*new.shape[:2], self.capacity, new.shape[3]) for new in (keys, values)]
+            self.stores = [new.new_empty(*new.shape[:2], self.capacity, new.shape[3]) for new in states]
         length = self.get_seq_length()
-        for store, new in zip(self.stores, (keys, values), strict=True):
+        for store, new in zip(self.stores, states, strict=True):
             store[: len(new), :, length : length + 1] = new
-        self.keys, self.values = (store[: len(keys), :, : length + 1] for store in self.stores)
+        self.keys, self.values = (store[: len(key_states), :, : length + 1] for store in self.stores)
         self.is_initialized = True
         return self.keys, self.values
 
@@ -67,9 +70,11 @@ class RowCache(Cache):
     """Takes one token a row at each step. A step with fewer rows uses the first ones."""
 
     def __init__(self, layers: int, capacity: int) -> None:
-        super().__init__(layers=[_Layer(capacity) for _ in range(layers)])
+        self._own = [_Layer(capacity) for _ in range(layers)]
+        super().__init__(layers=[*self._own])
 
     def move(self, source: int, target: int) -> None:
-        for layer in self.layers:
-            for filled in (layer.keys, layer.values):
-                filled[target] = filled[source]
+        length = self.get_seq_length()
+        for layer in self._own:
+            for store in layer.stores:
+                store[target, :, :length] = store[source, :, :length]
