@@ -11,7 +11,8 @@ TARGET_ACCURACY = 0.95
 MARGIN = 1.645
 # The calibration counts for half as many answers as it was fitted on, up to this many.
 MAX_CALIBRATION_WORTH = 300
-MIN_PASSED = 30
+# A thinner slice saves little work, and may look right by luck.
+MIN_PASSED, MIN_PASSED_SHARE = 30, 0.05
 CURVE_POINTS = 30
 MIN_CURVE_ANSWERS = 50
 # Stand-in confidences for answers that no threshold affects.
@@ -50,7 +51,8 @@ def choose_threshold(confidences: ArrayLike, right: ArrayLike) -> float | None:
     lower = pooled - MARGIN * np.sqrt(pooled * (1 - pooled) / (count + worth))
     # A threshold cannot part equal confidences.
     last_of_equals = np.diff(ranked, append=-1) != 0
-    safe = ranked[(np.minimum(lower, counted) >= TARGET_ACCURACY) & (count >= MIN_PASSED) & last_of_equals]
+    enough = count >= max(MIN_PASSED, MIN_PASSED_SHARE * len(order))
+    safe = ranked[(np.minimum(lower, counted) >= TARGET_ACCURACY) & enough & last_of_equals]
     return float(safe[-1]) if len(safe) else None
 
 

@@ -7,7 +7,7 @@ mean the same whatever the vocabulary.
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,14 +59,8 @@ class Index(Texts):
         self.idf = (1 + np.log((len(keys) + 10) / (counts + 3))).astype(np.float32)
         self.weights = self.idf * np.repeat(_SEARCH_WEIGHTS, 1 << VIEW_BITS)
         self.norms = np.sqrt(self.grams @ self.weights**2) + 1e-6
-
-    @cached_property
-    def unit_rows(self) -> csr_array:
-        return unit(scaled(self.grams, self.weights))
-
-    @cached_property
-    def _postings(self) -> csr_array:
-        return self.unit_rows.T.tocsr()
+        self.unit_rows = unit(scaled(self.grams, self.weights))
+        self._postings = self.unit_rows.T.tocsr()
 
     def search(self, queries: csr_array) -> NDArray:
         """Each query's product with every unit row, for queries that are already weighted."""
