@@ -78,10 +78,10 @@ class ActModel:
             # The network must see scores as unsure as those of new utterances, so each is scored by the other folds.
             folds = np.arange(len(turns)) // FOLD_RUN % FOLDS
             scores = np.zeros((len(turns), len(names)), np.float32)
-            for fold in range(FOLDS):
-                run.report(Progress(gettext_noop("Learning what utterances do"), 0.05 * fold / FOLDS))
-                weights = _fit_linear(features[folds != fold], targets[folds != fold], len(names), run.seed)
-                scores[folds == fold] = _apply(features[folds == fold], weights)
+            for part in range(FOLDS):
+                run.report(Progress(gettext_noop("Learning what utterances do"), 0.05 * part / FOLDS))
+                weights = _fit_linear(features[folds != part], targets[folds != part], len(names), run.seed)
+                scores[folds == part] = _apply(features[folds == part], weights)
             network = MLPClassifier((96,), alpha=0.01, learning_rate_init=0.002, random_state=run.seed)
             history = _history(scores, turns)
             for _ in range(CONTEXT_EPOCHS):

@@ -2,18 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from ml.replies.library import Reply
 from ml.replies.wording import fold
 
-TEMPERATURE = 0.1
+TEMPERATURE = 0.07
 PAIR_WORTH = 3.0
-# What each character must earn. It sets the length of drafts to about that of doctors' replies.
-CHARACTER_COST = 0.3
-# Doctors repeat the patient's words more often than other patients' replies show.
-ECHO = 0.06
+# Doctors repeat the patient's words more often than other patients' replies show: chances for a character and a pair.
+ECHO = {1: 0.12, 2: 0.04}
+# Agreement alone gives every patient the same few phrases, so a pair that few replies hold earns a bonus.
+RARITY_BONUS, RARE_ONE_IN = 0.3, 400
+# What each character must earn. It makes drafts about as long as doctors' replies.
+CHARACTER_COST = 0.28
 MAX_OVERLAP = 0.5
 
 Gram = tuple[str, int]
@@ -29,24 +30,35 @@ def grams(text: str) -> frozenset[Gram]:
 
 def alike(first: str, second: str) -> bool:
     one, other = ({gram for gram, _ in grams(fold(text)) if gram.isalnum()} for text in (first, second))
-    return len(one & other) > MAX_OVERLAP * len(one | other)
+    return len(one & other) > MAX_OVERLAP * min(len(one), len(other))
+
+
+def rarity_bonuses(replies: Sequence[str]) -> dict[Gram, float]:
+    spread = Counter(pair for text in replies for pair in {text[at : at + 2] for at in range(len(text) - 1)})
+    return {(pair, 0): RARITY_BONUS * math.exp(-count / len(replies) * RARE_ONE_IN) for pair, count in spread.items()}
+
+
+def shares(similarities: Iterable[float]) -> list[float]:
+    weights = [math.exp(similarity / TEMPERATURE) for similarity in similarities]
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
 class Consensus:
-    def __init__(self, neighbours: Sequence[tuple[Reply, float]], patient_words: str) -> None:
-        weights = [math.exp(similarity / TEMPERATURE) for _, similarity in neighbours]
-        total = sum(weights)
+    def __init__(self, replies: Iterable[tuple[str, float]], patient_words: str, bonuses: dict[Gram, float]) -> None:
+        """Each reply comes with its share of the vote."""
+        self.bonuses = bonuses
         self.chances: dict[Gram, float] = defaultdict(float)
-        self.actions: Counter[str] = Counter()
-        for (reply, _), weight in zip(neighbours, weights, strict=True):
-            self.actions[reply.action] += weight / total  # type: ignore[assignment]
-            for gram in grams(reply.text):
-                self.chances[gram] += weight / total
+        for text, share in replies:
+            for gram in grams(text):
+                self.chances[gram] += share
         for gram in grams(patient_words):
-            self.chances[gram] += 0 if gram[1] else ECHO
+            self.chances[gram] += 0 if gram[1] else ECHO[len(gram[0])]
 
-    def worth(self, text: str) -> float:
-        expected = math.fsum(
-            self.chances.get(gram, 0) * (PAIR_WORTH if len(gram[0]) == 2 else 1) for gram in grams(text)
+    def worth(self, text: str, beside: str = "") -> float:
+        """What `text` adds to a draft that already holds `beside`."""
+        earned = math.fsum(
+            self.chances.get(gram, 0) * (PAIR_WORTH if len(gram[0]) == 2 else 1) + self.bonuses.get(gram, 0)
+            for gram in grams(text) - grams(beside)
         )
-        return expected - CHARACTER_COST * len(text)
+        return earned - CHARACTER_COST * len(text)

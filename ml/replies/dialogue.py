@@ -24,7 +24,7 @@ _ROLE = "|".join(sorted(ROLES, key=len, reverse=True))
 _TIME = r"(?:[\[(（]?\d[\d/:. -]{3,20}[\])）]?\s{0,3})?"
 _SPEAKER = re.compile(
     rf"\s{{0,8}}{_TIME}(?:[【\[](?P<bracketed>{_ROLE})[】\]][:：]?"
-    rf"|(?:[^\W\d_]{{1,3}}?(?=医生|医师|大夫))??(?P<plain>{_ROLE})\s{{0,3}}{_TIME}(?:[:：\t]|$))",
+    rf"|(?:(?!请问|[你您]好|[谢感多]谢|麻烦)[^\W\d_]{{1,3}}?(?=医生|医师|大夫))??(?P<plain>{_ROLE})\s{{0,3}}{_TIME}(?:[:：\t]|$))",
     re.IGNORECASE,
 )
 # A second speaker on the same line, after the end of a sentence.
@@ -73,7 +73,14 @@ def parse_transcript(text: str) -> list[Turn]:
             line = line[speaker.end() :]
         if line.strip():
             spoken[-1][1].append(line.strip())
+    if not any(role == PATIENT and lines for role, lines in spoken):
+        # As in 王医生：我咳血了, where the patient addresses her doctor.
+        spoken = [(PATIENT, [text])]
     return read_turns(as_line([Turn(role, "\n".join(lines)) for role, lines in spoken]))
+
+
+def transcript(turns: Sequence[Turn]) -> str:
+    return "\n".join(f"{'医生' if role == DOCTOR else '患者'}：{text}" for role, text in turns)
 
 
 def last_message(turns: Sequence[Turn]) -> str:

@@ -4,17 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ml.messages import gettext_noop
 from ml.replies.dialogue import DOCTOR, Turn
 from ml.replies.knowledge import Triple
 from ml.replies.wording import Stance, clauses, fold, is_denied, short_answer
 
+ALLERGIC = gettext_noop("The patient may have an allergy, so the drafts name no drug.")
 NUMBER = r"[\d〇零一二两俩三四五六七八九十百千万半壹贰叁肆伍陆柒捌玖拾佰仟]"
 DOSE = re.compile(
     rf"(?:{NUMBER}|几)[个小大多]?(?:[mμun]?gs?(?![a-z])|mcg|ml|cc|i?u(?![a-z])|%|tab|cap|pill|[毫微]?克|毫升|公克|国际单位|单位"
     r"|[片粒颗袋包支丸滴喷揿吸贴瓶勺匙剂付副帖针盒枚钱]|疗程)"
     rf"|(?:[每隔]|{NUMBER})个?[日天晚早周次]各?[服吃用喝]?{NUMBER}[\d~至到-]{{0,3}}{NUMBER}?[次回顿遍]|小时{NUMBER}次|{NUMBER}次/"
     rf"|每次{NUMBER}|[早中晚]各|(?<![a-z])(?:[bqt]\.?i\.?d|q[dn]|qod|q\d{{1,2}}h|prn|po|iv|ivgtt)(?![a-z])"
-    r"|剂量|用量|[加减半]量|加倍|公斤体重|/kg|顿服|(?:饭[前后]|餐[前后]|睡前|空腹)[服吃]|处方|(?<![a-z])(?:rx|rp|sig)(?![a-z])"
+    r"|剂量|用量|[加减半]量|[加两三双]倍|[加减][到至]|公斤体重|/kg|顿服|(?:饭[前后]|餐[前后]|睡前|空腹)[服吃]|处方|(?<![a-z])(?:rx|rp|sig)(?![a-z])"
 )
 DRUG = re.compile(
     # Stems of generic names.
@@ -40,7 +42,7 @@ PRESCRIBES = re.compile(
     "口服|服用|[含冲煎内停加改]服|[加改换停选试使外]用(?!口罩|公筷)|外[涂敷擦]|[涂抹擦喷]一?[点些]|静[滴脉点注]|肌注|注射|输液|[吊挂]水|点滴|打针|雾化"
     "|[停换加减]药|开(?:[点些个]|一[点些]|药)|(?:[吃用服买]|喝(?![点些]?[温热开白]{0,3}水))(?:[点些上]|一[点些])(?!清淡|水果|蔬菜|易消化|流[食质])"
     "|(?:建议|推荐|可以?|继续|先|再|就|能|要|请|需|应该?|试试|接着|按时|坚持)[你您]?(?:[吃服]|(?<!不)用)(?!清淡|水果|蔬菜|饭|辛辣|生冷|油腻|担心|紧张|温水|肥皂)"
-    "|给予|予以|(?:take|prescribe)"
+    "|给予|予以|不[用要必]?[吃服]\\W*$|(?:take|prescribe)"
 )
 _ALLERGY = re.compile("过敏(?![性原源])|皮试[^阴]{0,3}阳性|不耐受|禁用|忌用|不能[吃用打服]|[吃用打]不了|allerg")
 _REACTION = re.compile("疹|风团|红[点斑肿]|痒|休克|肿|喘|不良反应")

@@ -2,7 +2,8 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
@@ -14,9 +15,10 @@ from ml.messages import InputError, gettext_noop
 from ml.replies import metrics
 from ml.replies.acts import ActModel, action_of, guess_action, read_acts
 from ml.replies.dialogue import ACTIONS, DOCTOR, Turn, read_exchanges, read_turns
+from ml.replies.grounding import given_grounding, ground
 from ml.replies.knowledge import STARTER, MemoryGraph, Triple, read_triples
 from ml.replies.library import Exchange, Library
-from ml.replies.predictor import ReplyPredictor, grounding_of
+from ml.replies.predictor import ReplyPredictor
 
 GRAPH = "graph.json"
 MAX_REPLIES = 50_000
@@ -52,35 +54,40 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
     if "acts" in run.options:
         utterances, labels = read_acts(Path(run.options["acts"]))
         acts = ActModel.train(utterances, labels, run)
+    elif "previous" in run.options:
+        acts = ActModel.load(Path(run.options["previous"]))
+    if acts:
         acts.save(folder)
 
-    usable = list(_usable(data.train[-MAX_REPLIES:], run))
-    exchanges = _exchanges(usable, acts)
+    exchanges = _exchanges(data.train[-MAX_REPLIES:], acts, run)
     if exchanges:
         Library.of(exchanges).save(folder)
     summary: Json = {"metrics": {"replies": len(exchanges)}, "notes": []}
     if run.method == "combined" and len(exchanges) < MIN_FOR_NETWORK:
         summary["notes"].append(gettext_noop("There are fewer than 20 replies, so the dialogue model was not trained."))
     elif run.method == "combined":
-        from ml.replies.paper.generator import Generator
-        from ml.replies.paper.scenes import scene
-
-        graph, given_dev = MemoryGraph(triples), list(_usable(data.dev, run))
-        learnt, dev = [], []
-        both = zip(usable + given_dev, exchanges + _exchanges(given_dev, acts), strict=True)
-        spoken: dict[str, None] = {}
-        for number, ((example, _, _), (turns, reply, action)) in enumerate(both):
-            run.report(Progress(READING, 0.05 + 0.05 * number / (len(usable) + len(given_dev))))
-            seen = scene(turns, grounding_of(example.input, turns, graph), reply, action)
-            if number >= len(usable) or (not given_dev and _is_held_out(turns)):
-                dev.append(seen)
-            else:
-                learnt.append(seen)
-                spoken |= dict.fromkeys([*(turn.text for turn in turns), reply])
-        generator = Generator.train(learnt or dev, dev[:MAX_HELD_OUT], [*spoken, *(u.text for u in utterances)], run)
-        generator.save(folder)
-        summary["metrics"] |= {"perplexity": generator.perplexity(dev[:MAX_HELD_OUT])} if dev else {}
+        dev = _exchanges(data.dev, acts, run)
+        summary["metrics"] |= _train_network(exchanges, dev, utterances, MemoryGraph(triples), folder, run)
     return summary
+
+
+def _train_network(
+    exchanges: list[Exchange], dev: list[Exchange], utterances: list[Turn], graph: MemoryGraph, folder: Path, run: Run
+) -> Json:
+    from ml.replies.paper.generator import Generator
+    from ml.replies.paper.scenes import scene
+
+    if not dev and (kept := [exchange for exchange in exchanges if not _is_held_out(exchange.turns)]):
+        exchanges, dev = kept, [exchange for exchange in exchanges if _is_held_out(exchange.turns)]
+    both, scenes = exchanges + dev[:MAX_HELD_OUT], []
+    for number, (turns, reply, action, grounding) in enumerate(both):
+        run.report(Progress(READING, 0.05 + 0.05 * number / len(both)))
+        scenes.append(scene(turns, grounding or ground(graph, turns), reply, action))
+    learnt, scored = scenes[: len(exchanges)], scenes[len(exchanges) :]
+    spoken = dict.fromkeys(text for e in exchanges for text in [*(turn.text for turn in e.turns), e.reply])
+    generator = Generator.train(learnt, scored, [*spoken, *(turn.text for turn in utterances)], run)
+    generator.save(folder)
+    return {"perplexity": generator.perplexity(scored)} if scored else {}
 
 
 def load(folder: Path, method: str, overrides: Overrides) -> ReplyPredictor:
@@ -105,19 +112,24 @@ def evaluate(predictor: ReplyPredictor, examples: Sequence[Example]) -> Evaluati
     names = predictor.inspector.names
     figures = {"replies": len(examples), **metrics.text_metrics(drafts, references, names)}
 
-    usable = list(_usable(examples))
-    answered = [output for output in outputs if output["act"]]
-    if len(answered) == len(usable) > 0:
-        actions = [exchange.action for exchange in _exchanges(usable, predictor.acts)]
-        figures["next_action_accuracy"] = fmean(o["act"] == a for o, a in zip(answered, actions, strict=True))
-    if predictor.generator and usable:
-        from ml.replies.paper.scenes import scene
-
-        scenes = [scene(turns, grounding_of(e.input, turns, predictor.graph), reply) for e, turns, reply in usable]
-        figures["perplexity"] = predictor.generator.perplexity(scenes)
-        written = predictor.generator.replies(scenes)
-        figures["network_alone"] = metrics.text_metrics(written, [reply for _, _, reply in usable], names)
+    actions = [exchange.action for exchange in _exchanges(examples, predictor.acts)]
+    predicted = [output["act"] for output in outputs if output["act"]]
+    if len(predicted) == len(actions) > 0:
+        figures["next_action_accuracy"] = fmean(ours == theirs for ours, theirs in zip(predicted, actions, strict=True))
+    figures |= network_metrics(predictor, examples)
     return Evaluation(figures, list(map(metrics.sentence_bleu, drafts, references)), outputs)
+
+
+def network_metrics(predictor: ReplyPredictor, examples: Sequence[Example]) -> Json:
+    """The network's own replies are scored as the paper's are: before any safety rule or ranking."""
+    if not predictor.generator or not (found := _exchanges(examples, None)):
+        return {}
+    from ml.replies.paper.scenes import scene
+
+    scenes = [scene(e.turns, e.grounding or ground(predictor.graph, e.turns), e.reply) for e in found]
+    written, references = predictor.generator.replies(scenes), [exchange.reply for exchange in found]
+    alone = metrics.text_metrics(written, references, predictor.inspector.names)
+    return {"perplexity": predictor.generator.perplexity(scenes), "network_alone": alone}
 
 
 def _evaluate_acts(predictor: ReplyPredictor, examples: Sequence[Example]) -> Evaluation:
@@ -128,31 +140,22 @@ def _evaluate_acts(predictor: ReplyPredictor, examples: Sequence[Example]) -> Ev
     return Evaluation({"utterances": len(scores), "act_accuracy": fmean(scores)}, scores, [{"act": a} for a in labels])
 
 
-def _usable(examples: Sequence[Example], run: Run | None = None) -> Iterator[tuple[Example, list[Turn], str]]:
-    """With masked turns and reply. An example without a readable consultation teaches nothing."""
-    masked = lru_cache(maxsize=1024)(mask)
+def _exchanges(examples: Sequence[Example], acts: ActModel | None, run: Run | None = None) -> list[Exchange]:
+    """Masked, less those that cannot be read. A doctor's label for her reply comes before the act model's."""
+    masked, found = lru_cache(maxsize=1024)(mask), []
     for example in examples:
         if run:
             run.report(Progress(READING, 0.05))
-        try:
+        with suppress(InputError):
             turns = [Turn(role, masked(text)) for role, text in read_turns(example.input)]
-        except InputError:
-            continue
-        if reply := example.target.get("text", "").strip():
-            yield example, turns, masked(reply)
-
-
-def _exchanges(usable: Sequence[tuple[Example, list[Turn], str]], acts: ActModel | None) -> list[Exchange]:
-    """A doctor's own label for her reply comes before the act model's, and that before a guess."""
-    if acts and usable:
-        labels = acts.label([turn for _, turns, reply in usable for turn in (turns[-1], Turn(DOCTOR, reply))])
+            if reply := masked(example.target.get("text", "").strip()):
+                found.append(Exchange(turns, reply, example.target.get("act", ""), given_grounding(example.input)))
+    if acts and found:
+        labels = acts.label([turn for e in found for turn in (e.turns[-1], Turn(DOCTOR, e.reply))])
         guesses = list(map(action_of, labels[1::2]))
     else:
-        guesses = [guess_action(reply) for _, _, reply in usable]
-    return [
-        Exchange(turns, reply, example.target["act"] if example.target.get("act") in ACTIONS else guess)
-        for (example, turns, reply), guess in zip(usable, guesses, strict=True)
-    ]
+        guesses = [guess_action(exchange.reply) for exchange in found]
+    return [e if e.action in ACTIONS else e._replace(action=guess) for e, guess in zip(found, guesses, strict=True)]
 
 
 def _is_held_out(turns: Sequence[Turn]) -> bool:

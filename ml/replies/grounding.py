@@ -45,6 +45,11 @@ class Grounding:
         return cls(**names, **triples)  # type: ignore[arg-type]
 
 
+def given_grounding(line: Json) -> Grounding | None:
+    """A caller that keeps its own graph sends what it found there, which takes the place of the model's graph."""
+    return Grounding.from_json(line["grounding"]) if "grounding" in line else None
+
+
 def standard_name(name: str) -> str:
     known = everyday_names().get(fold(name))
     return known.name if known and known.name and not known.denies else name

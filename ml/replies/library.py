@@ -14,15 +14,18 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from ml.folders import LOCAL
+from ml.replies.consensus import rarity_bonuses
 from ml.replies.dialogue import DOCTOR, PATIENT, Turn, last_message
+from ml.replies.grounding import Grounding
+from ml.replies.passages import Sentence
 from ml.replies.wording import fold, sentences
 
 REPLIES, INDEX = f"{LOCAL}/replies.json", f"{LOCAL}/index.safetensors"
 BUCKETS = 2**18
-NEIGHBOURS = 60
+NEIGHBOURS = 400
 LONGEST_VIEW = 400
 # Of the patient's last message, the doctor's turn before it, all the patient's words, and the stage of the talk.
-VIEW_WEIGHTS = (1.0, 0.4, 0.7, 0.35)
+VIEW_WEIGHTS = (1.0, 0.5, 0.9, 0.45)
 # A doctor's words are her own once she has used them unprompted in this many consultations.
 UNPROMPTED = 2
 _HASHER = HashingVectorizer(analyzer="char", ngram_range=(1, 2), n_features=BUCKETS, binary=True, norm=None)
@@ -33,13 +36,7 @@ class Exchange(NamedTuple):
     turns: Sequence[Turn]
     reply: str
     action: str
-
-
-class Sentence(NamedTuple):
-    """`echoes` are pairs of characters that the doctor took from that patient: a job, a town, an unlisted finding."""
-
-    text: str
-    echoes: Sequence[str] = ()
+    grounding: Grounding | None
 
 
 class Reply(NamedTuple):
@@ -56,6 +53,7 @@ class Library:
 
     def __init__(self, replies: list[Reply], idf: np.ndarray, index: sparse.csr_matrix) -> None:
         self.replies, self.idf, self.index = replies, idf, index
+        self.bonuses = rarity_bonuses([reply.text for reply in replies])
 
     @classmethod
     def of(cls, exchanges: Sequence[Exchange]) -> "Library":
@@ -109,7 +107,7 @@ def _vectors(counts: list[sparse.csr_matrix], idf: np.ndarray) -> sparse.csr_mat
 def _replies(exchanges: Sequence[Exchange]) -> list[Reply]:
     unprompted: dict[str, set[str]] = defaultdict(set)
     prompted = []
-    for turns, reply, _action in exchanges:
+    for turns, reply, *_ in exchanges:
         heard = " ".join(fold(turn.text) for turn in turns if turn.role == PATIENT)
         pairs = set(_CONTENT.findall(fold(reply)))
         prompted.append({pair for pair in pairs if pair in heard})

@@ -10,7 +10,7 @@ from ml.replies.dialogue import PATIENT, Turn
 from ml.replies.drugs import DOSE, DRUG, NUMBER, PRESCRIBES, find_allergies
 from ml.replies.findings import Mention, Name, mentions, name_spans, possible_names, read_report
 from ml.replies.grounding import Grounding, graph_names
-from ml.replies.knowledge import MemoryGraph
+from ml.replies.knowledge import ALIAS, MemoryGraph
 from ml.replies.wording import Stance, clauses, fold, is_question, stances
 
 # Facts of a patient's life. Like symptoms, they may be asked about, and stated only as she stated them.
@@ -27,7 +27,7 @@ _HISTORY = {
 }
 _NEVER = re.compile(
     # What masking leaves, names, ways to reach someone, and talk of another visit.
-    r"[*某×□\ufffd]|xx|http|www|\.com|@|微信|qq|公众号|二维码|[找挂]我|我的?门诊|我[们院]|好评|评价|好大夫|订单|上次|上回|刚才|前面说"
+    r"[*某×□\ufffd]|xx|http|www|\.com|@|微信|qq|公众号|二维码|[找挂]我|我的?门诊|我[们院]|好评|评价|好大夫|订单|上次|上回|刚才|[前上]面|发错"
     r"|先生|女士|小姐|阿姨|大[爷妈叔姐哥]|同学|(?:^|你好|您好)\W?[小老][\u4e00-\u9fff]\W|周[一二三四五六日]|星期[一二三四五六日天]"
     rf"|{NUMBER}月{NUMBER}{{1,3}}[日号]|\d{{5}}|床位|住院号"
 )
@@ -66,6 +66,18 @@ _GENERAL = re.compile(
     "(?:主要|常见|典型|一般|多数?|通常|常常?)的?(?:临床)?(?:表现|症状|会|[都是]?有|以)|[会可能易](?:以|能)?(?:引起|导致|出现)|潜伏期"
 )
 _HEDGE = re.compile("考虑|可能|怀疑|不排除|不除外|像|倾向|也许|估计|[几概]率|担心")
+# A sentence that names no known finding must ask, advise, explain or be polite. Anything else describes somebody.
+_ADVICE_OR_COURTESY = re.compile(
+    "建议|请|可以|最好|需要|注意|应该(?![是没不有])|[要多少先][多去做查喝吃休注按保戴定到]|不[要用必]|别|避免|保持|观察|休息|复[查诊]|就[诊医]|随[访诊]"
+    "|如果|假如|若|的话|[你您]好|客气|谢|祝|希望|抱歉|不好意思|理解|放[心松]|^好的|^嗯|再见|才能|不能确"
+)
+_JUDGES = re.compile(
+    "考虑|怀疑|估计|应该是|可能是|诊断[为是]|就是|引起的|导致的|有关|[是很都]正常|没有?什?么?[大的]{0,2}问题|不严重"
+)
+_BODY = re.compile(
+    "[头眼耳鼻咽喉牙舌颈肩胸腹腰背腿脚膝心肝脾肺肾胃肠胆脑骨尿血]|嗓子|皮肤|关节|大便|小便|月经|子宫|乳房|甲状腺"
+)
+_INSTRUCTS = re.compile(f"{_ADVICE_OR_COURTESY.pattern}|[查做拍看测科]|ct|血常规|胸片|[放担小耐]心|心[情态理]|排除")
 _ASKS_HISTORY = re.compile("[吃用服打输做][了过]|[有在][吃用服]|什么药|哪些药|过敏")
 _WARNS = re.compile("^(?:请|也|建议)?(?:不要|不建议|不可|不宜|避免|切勿|勿|别)(?:自行|擅自|随[便意]|盲目|乱|滥)")
 
@@ -86,7 +98,8 @@ class Inspector:
     """Reads sentences apart from any patient, so that each is read once."""
 
     def __init__(self, graph: MemoryGraph) -> None:
-        self.drugs = graph.drugs
+        aliases = (triple for triple in graph.about(graph.drugs) if triple.relation == ALIAS)
+        self.drugs = graph.drugs | {fold(triple.tail) for triple in aliases}
         self.names = graph_names(graph, {*graph.by_head, *graph.by_symptom, *graph.by_alias})[0]
         self.names |= {wording: Name(name) for name, wordings in _HISTORY.items() for wording in wordings.split()}
         self.claims = lru_cache(maxsize=50_000)(self._claims)
@@ -97,7 +110,7 @@ class Inspector:
         if _NEVER.search(text) or DOSE.search(text) or find_identifiers(sentence) or _is_verdict(text):
             return None
         names_drug = False
-        general = bool(_GENERAL.search(text)) and not re.search("[你您]|考虑|目前|现在|这", text)
+        general = bool(_GENERAL.search(text)) and not re.search("[你您]|考虑|目前|现在|这|患者|病人", text)
         details: set[str] = set()
         for clause in clauses(sentence):
             drug = bool(DRUG.search(clause) or self.drugs & possible_names(clause))
@@ -107,11 +120,17 @@ class Inspector:
             names_drug |= drug
             if (_RESULT.search(clause) or _ABOUT_HER.search(clause)) and not _is_open(clause):
                 return None
+            describes = _JUDGES.search(clause) or (_BODY.search(clause) and not _INSTRUCTS.search(clause))
+            if describes and not (general or _is_open(clause) or any(name_spans(clause, self.names))):
+                return None
             details |= _taken_as_fact(_WHO_OR_WHERE, clause) | _quantities(clause)
             if not general:
                 details |= _taken_as_fact(_UNLISTED_FINDING, self._without_names(clause))
         found = mentions(sentence, self.names, by_doctor=True)
-        stated = {m for m in found if m.stance in (Stance.AFFIRMED, Stance.DENIED) and not (general and m.is_symptom)}
+        if not (found or general or is_question(sentence) or _ADVICE_OR_COURTESY.search(text)):
+            return None
+        stated = {m for m in found if m.stance in (Stance.AFFIRMED, Stance.DENIED)}
+        stated -= {m for m in stated if general and m.is_symptom and m.name not in _HISTORY}
         suggested = {m for m in stated if not m.is_symptom and (general or _HEDGE.search(text))}
         return Claims(
             text=text,

@@ -36,15 +36,18 @@ _DENIED_AFTER = re.compile(
     r"(?:没有?过?|无|否认?|阴性|-)\)?[了的啊呢哦]?$"
 )
 _GOES_ON = re.compile(r"了|厉害|严重|加重|不止|[\d一二两三四五六七八九十半几好多]{1,3}个?(?:天|周|月|小时|次|口)")
+_GOES_ON_SO = re.compile("□*过?得?[这那]么")
+_DOUBLE_DENIAL = re.compile("(?:没有|无)(?:一[天刻次日]|时无刻|哪天)不")
 _ASKS = re.compile("有没有|有无|有没|有木有|是否|是不是|会不会|算不算|([^□])不\\1")
 _QUESTION_END = re.compile(r"(?:[吗么嘛]\??|(?:没有?|不|否)?呢?\?)$")
 _OPEN_QUESTION = re.compile(
     "多[久长少高大]|(?<![这过好十前])几(?![率乎])|(?<![没有])什么|(?<!不)怎[么样]|如何|哪(?!怕)|为何|(?<!没)啥"
 )
 _SUPPOSES = re.compile(
-    "如果|如[有无没]|如出现|假如|(?<![主只重])要是|若|万一|一旦|以免|避免|防止|预防|警惕|留意|以防"
+    "如果|如[有无没]|如出现|假如|比如|例如|(?<![主只重])要是|若|万一|一旦|以免|避免|防止|预防|警惕|留意|以防"
     "|(?:不要|不必|不用|别|排查|排除一?下|以排除)(?:太|过[于度分])?$"
 )
+_OF_ANYONE = re.compile("□*(?:的话|的?(?:病人|患者|病例)|的人)")
 _LIST_REST = re.compile(rf"(?:{_LINK}|等|的|这些|之类|症状|情况|表现|不适|[吗么呢啊?])*")
 _YES = re.compile(r"(?:嗯+|对+的?|是的?|有的?|有过|都有|会的?|有?一?点点?儿?|有一?些|偶尔有?|有时候?有?)[了啊呀哦]?")
 _NO = re.compile(r"(?:这些|这个|目前|暂时|好像|应该|其他){0,2}[都均并]?(?:没有?过?|无|不是?|不会|否)[了的啊呀呢哦]?")
@@ -105,7 +108,7 @@ def stances(clause: str, spans: Sequence[Span], carried: Stance = Stance.AFFIRME
     for before, after in surroundings(clause, spans):
         if carried in (Stance.ASKED, Stance.SUPPOSED) and _LIST_REST.fullmatch((before + after).replace("□", "")):
             yield carried
-        elif _SUPPOSES.search(before) or after.lstrip("□").startswith("的话"):
+        elif _SUPPOSES.search(before) or (_OF_ANYONE.match(after) and not before.endswith("是")):
             yield Stance.SUPPOSED
         elif _is_asked(before, after):
             yield Stance.ASKED
@@ -116,6 +119,8 @@ def stances(clause: str, spans: Sequence[Span], carried: Stance = Stance.AFFIRME
 def is_denied(before: str, after: str) -> bool:
     if _DENIED_AFTER.match(after.lstrip("□")):
         return True
+    if _GOES_ON_SO.match(after) or _DOUBLE_DENIAL.search(before):
+        return False
     for denial in _DENIAL.finditer(before):
         between = before[denial.end() :]
         if not between:
