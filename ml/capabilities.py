@@ -1,5 +1,6 @@
 """The capabilities and their methods. Importing this loads no engine."""
 
+import ctypes.util
 from importlib import import_module
 from typing import cast
 
@@ -36,6 +37,12 @@ METHODS = {
         "endpoint": ENDPOINT,
     },
 }
+GPU_METHODS = {"terms": "accurate", "cases": "scpm"}
+
+
+def has_gpu() -> bool:
+    """Importing torch takes seconds, so that happens only where there is an NVIDIA driver."""
+    return bool(ctypes.util.find_library("cuda")) and import_module("ml.neural.device").on_gpu()
 
 
 def engine(capability: str) -> Engine:

@@ -53,6 +53,9 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
 }
 
 document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-max-bytes]")) {
+    target.setCustomValidity(target.files[0]?.size > target.dataset.maxBytes ? target.dataset.tooLarge : "");
+  }
   if (target.matches("[data-check-all]")) {
     target.form.querySelectorAll("[type=checkbox]").forEach((box) => (box.checked = target.checked));
   }

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from axes.utils import reset as unlock
 from django.core.exceptions import PermissionDenied
 from django.db import models, transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -69,4 +70,5 @@ def set_password(*, actor: User, user: User, password: str) -> None:
         authorise(actor, Permission.ADMINISTER)
     user.set_password(password)
     user.save(update_fields=["password"])
+    unlock(username=user.username)
     audit(actor, "set_password", user)

@@ -27,7 +27,8 @@ def first_admin(request: HttpRequest, token: str) -> HttpResponse:
         raise Http404
     form = bind(AccountForm, request)
     if form.is_valid():
-        login(request, actions.create_first_admin(token=token, **form.account()))
+        user = actions.create_first_admin(token=token, **form.account())
+        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
         return redirect("home:home")
     intro = _("This first account has every role. You can add colleagues and change roles afterwards.")
     return form_page(request, form, title=_("Create the administrator"), intro=intro)

@@ -95,6 +95,7 @@ class Worker(models.Model):
 
     name = models.CharField(max_length=200, unique=True)
     queues = models.JSONField()
+    trains_on_gpu = models.BooleanField(default=False)
     seen = models.DateTimeField()
 
     @property
@@ -106,5 +107,9 @@ def _alive_since() -> datetime:
     return timezone.now() - lease() / 2
 
 
+def live_workers() -> models.QuerySet[Worker]:
+    return Worker.objects.filter(seen__gte=_alive_since())
+
+
 def served_queues() -> set[str]:
-    return {queue for worker in Worker.objects.filter(seen__gte=_alive_since()) for queue in worker.queues}
+    return {queue for worker in live_workers() for queue in worker.queues}

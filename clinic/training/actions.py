@@ -10,14 +10,14 @@ from clinic.bulk import insert_rows
 from clinic.errors import Conflict
 from clinic.files import store
 from clinic.jobs.actions import enqueue
-from clinic.jobs.models import Job, latest_job
+from clinic.jobs.models import Job, latest_job, live_workers
 from clinic.review import datasets
 from clinic.review.actions.items import lock, outdate_suggestions
 from clinic.review.models import ModelVersion, Release, Track
 from clinic.scoring.verdicts import lost_to
 from clinic.training.models import Comparison, Endpoint, TrainingRun
 from ml import folders
-from ml.capabilities import METHODS
+from ml.capabilities import GPU_METHODS, METHODS
 from ml.messages import InputError, gettext_noop
 
 LIVE_CHANGED = gettext_noop("The live version changed while the page was open. Look at it again.")
@@ -45,7 +45,17 @@ def request_first_model(track: Track, slow_for: User | None = None) -> None:
     kind = "train" if slow_for else "first_model"
     job = latest_job(kind, track.pk)
     if not track.versions.exists() and not (job and job.is_active):
-        _start_run(slow_for or system_user(), track, next(iter(METHODS[track.capability])), kind)
+        method = default_method(track) if slow_for else next(iter(METHODS[track.capability]))
+        _start_run(slow_for or system_user(), track, method, kind)
+
+
+def default_method(track: Track) -> str:
+    """The live version's, except that the quickest method gives way to a better one where there is a GPU."""
+    live, quickest = track.live(), next(iter(METHODS[track.capability]))
+    method = live.version.method if live else quickest
+    if method == quickest and live_workers().filter(trains_on_gpu=True).exists():
+        return GPU_METHODS.get(track.capability, method)
+    return method
 
 
 @transaction.atomic
@@ -92,7 +102,9 @@ def promote(*, actor: User, version: ModelVersion, reason: str = "") -> Release:
         if not comparison:
             raise Conflict(gettext_noop("Compare this version with the live one before promoting it."))
         if is_worse(comparison) and not reason.strip():
-            raise InputError(gettext_noop("This version scored worse than the live one. Give a reason to promote it."))
+            raise InputError(
+                gettext_noop("This version scored worse than the live one, or lost a study to it. Give a reason.")
+            )
     return _release(actor, "promote", Release(track=track, version=version, fallback=live, reason=reason))
 
 
@@ -138,8 +150,6 @@ def pack_model(*, actor: User, version: ModelVersion, archive: IO[bytes]) -> Non
 
 def import_model(*, actor: User, track: Track, archive: File) -> Job:
     authorise(actor, Permission.ADMINISTER)
-    if archive.size > folders.MAX_ARCHIVE_BYTES:
-        raise InputError(gettext_noop("A model archive may unpack to 20 GB and 1,000 files at most."))
     stored = store(archive, ".zip")
     with transaction.atomic():
         audit(actor, "import_model", track)

@@ -24,6 +24,10 @@ def expired_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     return refusal(request, _("This page has expired. Reload it and try again."), 403)
 
 
+def locked_out(request: HttpRequest, *_details: object) -> HttpResponse:
+    return refusal(request, _("Too many wrong passwords. Try again in 15 minutes."), 429)
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refusal(request, _("There is no such page."), 404)
 

@@ -7,10 +7,12 @@ from django.core.exceptions import BadRequest
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
 from clinic.errors import translate
 from ml import tables
+from ml.formats.limits import MEGABYTE
 from ml.messages import InputError
 
 F = TypeVar("F", bound=forms.BaseForm)
@@ -20,9 +22,14 @@ class Renderer(TemplatesSetting):
     form_template_name = "form_fields.html"
 
 
+def too_large(limit: int) -> str:
+    return _("The file is larger than %(limit)s MB. Split it up.") % {"limit": limit // MEGABYTE}
+
+
 class SheetField(forms.FileField):
     def __init__(self, **options: Any) -> None:
-        widget = forms.FileInput(attrs={"accept": ",".join(sorted(tables.SUFFIXES))})
+        limit = {"data-max-bytes": tables.MAX_FILE_BYTES, "data-too-large": lazy(too_large, str)(tables.MAX_FILE_BYTES)}
+        widget = forms.FileInput(attrs={"accept": ",".join(sorted(tables.SUFFIXES)), **limit})
         super().__init__(**{"label": _("File"), "widget": widget, "max_length": 255, **options})
 
 

@@ -1,5 +1,6 @@
 import errno
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.db import OperationalError
@@ -11,8 +12,11 @@ from django.utils.translation import gettext as _
 
 from clinic.errors import Conflict, translate
 from clinic.web.errors import refusal
+from clinic.web.forms import too_large
 from ml.messages import InputError
+from ml.tables import MAX_FILE_BYTES
 
+FORM_BYTES = 2**20
 Handler = Callable[[HttpRequest], HttpResponse]
 
 CONTENT_SECURITY_POLICY = (
@@ -50,6 +54,13 @@ class RefusalMiddleware(MiddlewareMixin):
         # PostgreSQL cannot compare text that holds NUL.
         if "%00" in request.META.get("QUERY_STRING", ""):
             return refusal(request, _("The request is not valid."), 400)
+        return None
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *arguments: Any) -> HttpResponse | None:
+        """Refuse an oversized upload before reading it. A view may set a larger `max_bytes`."""
+        limit, length = getattr(view, "max_bytes", MAX_FILE_BYTES), request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and int(length) > limit + FORM_BYTES:
+            return refusal(request, too_large(limit), 413)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -68,7 +68,7 @@ def visit():
 
     def client_of(user):
         client = Client()
-        client.force_login(user)
+        client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
         client.cookies["django_language"] = "en"
         return client
 

@@ -131,3 +131,9 @@ def test_deleting_an_upload_keeps_only_decisions(researcher, doctor, track, djan
         actions.delete_upload(actor=researcher, upload=upload)
     assert list(track.items.values_list("text", "occurrences", "cleared")) == [("脑壳痛", 0, False)]
     assert not (Mention.objects.exists() or upload.path.exists() or Job.objects.filter(finished=None).exists())
+
+
+def test_an_oversized_upload_is_refused_unread(visit, researcher):
+    response = visit(researcher).post("/uploads/", CONTENT_LENGTH=str(10**10))
+    assert response.status_code == 413
+    assert "larger than 500 MB" in response.text

@@ -20,6 +20,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200, unique=True)),
                 ('queues', models.JSONField()),
+                ('trains_on_gpu', models.BooleanField(default=False)),
                 ('seen', models.DateTimeField()),
             ],
         ),

@@ -19,6 +19,7 @@ from clinic.training.models import Endpoint, TrainingRun
 from clinic.web.charts import Chart
 from clinic.web.forms import bind, cleaned, form_page, refusals_on
 from ml.capabilities import METHODS
+from ml.folders import MAX_ARCHIVE_BYTES
 from ml.messages import InputError
 
 admins = requires(Permission.ADMINISTER)
@@ -39,7 +40,7 @@ def track(request: Request, track_id: int) -> HttpResponse:
     importing = Job.objects.filter(key__startswith=f"import_model:{track.pk}:").last()
     context = {
         "methods": METHODS[track.capability].items(),
-        "method": standing["live"].version.method if standing["live"] else None,
+        "method": actions.default_method(track),
         "run": run if run and not run.version else None,
         "importing": importing if importing and importing.status != Status.DONE else None,
         "versions": track.versions.select_related("created_by").defer("summary").order_by("-number"),
@@ -108,6 +109,9 @@ def import_model(request: Request, track_id: int) -> HttpResponse:
             return redirect("training:track", track.pk)
     intro = _("A model downloaded from another installation becomes a candidate here, and is scored on your decisions.")
     return form_page(request, form, title=_("Import a model"), intro=intro, button=_("Upload"))
+
+
+vars(import_model)["max_bytes"] = MAX_ARCHIVE_BYTES
 
 
 @admins

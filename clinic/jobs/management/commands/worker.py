@@ -19,6 +19,7 @@ from clinic.jobs import actions
 from clinic.jobs.kinds import PERIODIC, QUEUES, WARM_UPS
 from clinic.jobs.models import Worker
 from clinic.jobs.work import repeating
+from ml.capabilities import has_gpu
 
 PERIODIC_SECONDS = 60
 FORGET_AFTER = timedelta(hours=1)
@@ -39,6 +40,7 @@ class Command(BaseCommand):
         self.queues = options["queues"]
         self.name = f"{'+'.join(self.queues)}.{os.getpid()}@{socket.gethostname()}"
         self.next_periodic = 0.0
+        self.trains_on_gpu = "train" in self.queues and has_gpu()
         if self.queues == ["train"]:
             os.nice(10)
         # Celery would wait for the job in hand, which may be an hour of training.
@@ -64,7 +66,8 @@ class Command(BaseCommand):
 
     def beat(self) -> None:
         now = timezone.now()
-        Worker.objects.update_or_create(name=self.name, defaults={"queues": self.queues, "seen": now})
+        state = {"queues": self.queues, "trains_on_gpu": self.trains_on_gpu, "seen": now}
+        Worker.objects.update_or_create(name=self.name, defaults=state)
         actions.sweep()
         if time.monotonic() >= self.next_periodic:
             self.next_periodic = time.monotonic() + PERIODIC_SECONDS
