@@ -28,7 +28,7 @@ class Capability:
     decided_by: Permission = Permission.REVIEW
     # Makes what a new installation starts with. Every `setup` calls it.
     prepare: Callable[[], None] = lambda: None
-    metric_names: Mapping[str, "StrOrPromise"] = field(default_factory=dict)
+    metric_names: Mapping[str, object] = field(default_factory=dict)
     # For expert studies: the input line made from a confirmed example, and what raters read above the two texts.
     study_input: Callable[[Example], Json] = lambda example: example.input
     study_prompt: Callable[[Json], str] = lambda line: line["text"]

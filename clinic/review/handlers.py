@@ -9,13 +9,15 @@ from clinic.bulk import update_rows
 from clinic.jobs.kinds import job_kind
 from clinic.jobs.work import Work
 from clinic.review.actions.items import locked, save_answers
-from clinic.review.models import Answer, Item, Track
+from clinic.review.models import Answer, Decision, Item, Track
 from clinic.review.models.items import undecided_state
 from clinic.review.predictors import predictor
 from ml.contract import Json
 from ml.messages import gettext_noop
 
 NO_MODEL = {"flagged": True, "reasons": [gettext_noop("No model has been trained yet.")]}
+
+UNDONE = gettext_noop("An earlier decision on this was undone.")
 
 
 @job_kind("suggest", title=_("Suggest answers"), queue="predict")
@@ -50,13 +52,20 @@ class Suggester:
         return undecided.filter(revision__lt=revision).order_by("revision", "pk")
 
     def answer(self, items: Sequence[Item]) -> list[Answer]:
-        exact = [item for item in items if item.key in self.exact]
-        others = [item for item in items if item.key not in self.exact]
-        version = self.release.version if self.release else None
-        return [Answer(item=item, output={"labels": [self.exact[item.key]]}) for item in exact] + [
-            Answer(item=item, version=version, output=output)
-            for item, output in zip(others, self._predict(others), strict=True)
+        undone = set(Decision.objects.filter(item__in=items).values_list("item", flat=True))
+        return [
+            self._answer(item, output, item.pk in undone)
+            for item, output in zip(items, self._predict(items), strict=True)
         ]
+
+    def _answer(self, item: Item, output: Json, was_undone: bool) -> Answer:
+        """An exact match needs no model, but a model may have learnt that doctors overrule it."""
+        if item.key in self.exact and not (self.release and output["flagged"]):
+            return Answer(item=item, output={"labels": [self.exact[item.key]]})
+        if was_undone and not output["flagged"]:
+            # The live model may have learnt the very decision that was taken back.
+            output = {**output, "flagged": True, "reasons": [UNDONE]}
+        return Answer(item=item, version=self.release.version if self.release else None, output=output)
 
     def save(self, items: Sequence[Item], answers: Sequence[Answer]) -> None:
         """A doctor may have decided an item meanwhile, and then it stays as she left it."""
@@ -72,7 +81,7 @@ class Suggester:
         update_rows(Item, ["suggestion_id", "state", "revision"], rows)
 
     def _predict(self, items: Sequence[Item]) -> list[Json]:
-        if not self.release or not items:
+        if not self.release:
             return [dict(NO_MODEL) for _item in items]
         model = predictor(self.track, self.release.version, self.release.threshold)
         return model.predict([item.input for item in items])

@@ -1,11 +1,11 @@
 """Term conversion: `{"text"}` in, `{"labels", "confidence", "candidates"}` out. Each method is a package."""
 
-import ctypes.util
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from ml.capabilities import GPU_METHODS, has_gpu
 from ml.contract import Dataset, Evaluation, Example, Json, Overrides, Predictor, Run
 from ml.terms import metrics
 from ml.terms.sheets import merge_terms, read_pairs, read_vocabulary
@@ -14,11 +14,7 @@ _PACKAGES = {"fast": "fast", "accurate": "accurate", "stc-tc": "paper"}
 
 
 def default_method() -> str:
-    if not any(map(ctypes.util.find_library, ("cuda", "nvcuda"))):
-        return "fast"
-    import torch  # takes seconds, so only where there is an NVIDIA driver
-
-    return "accurate" if torch.cuda.is_available() else "fast"
+    return GPU_METHODS["terms"] if has_gpu() else "fast"
 
 
 def read_dataset(folders: Sequence[Path]) -> Dataset:

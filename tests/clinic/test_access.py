@@ -6,6 +6,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from clinic.accounts.roles import Role
+from clinic.review.capabilities import CAPABILITIES
 
 PUBLIC = {"accounts": "sign_in sign_out language first_admin"}
 OPEN_TO = {
@@ -69,6 +70,8 @@ def test_a_stranger_is_sent_to_sign_in():
 
 @pytest.mark.parametrize("role", [*Role.values, None])
 def test_a_role_opens_its_own_urls_and_no_others(role, make_user, visit, track):
+    for name in CAPABILITIES.keys() - {"terms"}:
+        CAPABILITIES[name].prepare()
     client = visit(make_user("walker", *filter(None, [role])))
     allowed = [by_app for roles, by_app in OPEN_TO.items() if role in roles.split() or len(roles.split()) == len(Role)]
     for name, url in every_url(track_id=track.pk, vocabulary_id=track.vocabulary_id):

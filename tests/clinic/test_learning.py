@@ -94,6 +94,17 @@ def test_corrections_train_a_better_model_that_a_person_promotes_and_can_roll_ba
     assert dict(track.items.values_list("text", "decision")) == decided
 
 
+def test_an_undone_decision_does_not_come_back_through_the_model_that_learnt_it(researcher, doctor, admin, track):
+    import_records(researcher, TRAIN_SIDE[0])
+    batch = answer(doctor, track, TRAIN_SIDE[0], "咳嗽")
+    actions.promote(actor=admin, version=retrain(admin, track))
+    track.refresh_from_db()
+    undo(actor=doctor, track=track, batch=batch)
+    run_jobs()
+    assert track.items.get().suggestion.version == track.live().version
+    assert track.items.get().state == State.FLAGGED
+
+
 def test_a_worse_or_uncompared_candidate_is_held_back(researcher, admin, vocabulary, track):
     import_sheet(researcher, vocabulary, f"original,standard\n{TRAIN_SIDE[0]},头痛\n", holds="pairs")
     candidate = retrain(admin, track)
