@@ -35,7 +35,8 @@ function showChoice() {
 }
 
 function changed(radio) {
-  if (radio.name !== "group") regroup();
+  // Making a category unknown rules nothing out, so it leaves her stage alone.
+  if (radio.name !== "group" && radio.value) regroup();
   showChoice();
   drafts.save(draftName(), NAMES.map((name) => field(name).value));
 }

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from clinic.review.models import Item
 from clinic.spreadsheets.contents import Value
 from clinic.spreadsheets.writer import NewColumns, Table, extend_workbook
-from clinic.staging.cards import Level, confirmed_output, group_name, levels, status_of
+from clinic.staging.cards import Card, Level, confirmed_output, group_name, levels, status_of
 from clinic.staging.holdings import items_of
 from clinic.staging.layouts import Layout
 from clinic.staging.models import Source, configuration
@@ -20,15 +20,16 @@ JOINER = "；"
 
 
 def write_workbook(source: Source, out: Path, report: Callable[[float], None]) -> None:
-    layout, limits = Layout(**source.layout), configuration().upper_limits
+    layout, limits = Layout(**source.layout or {}), configuration().upper_limits
     entries = list(source.entries.order_by("row").values_list("row", "identifier", "item"))
     items = items_of(source).select_related("suggestion", "decision__answer", "decision__user").defer("text", "extra")
     item_ids = sorted({item_id for *_place, item_id in entries if item_id})
-    cells, measured = {None: _cells(None, [])}, {}
+    cells: dict[int | None, list[str]] = {None: _cells(None, [])}
+    measured: dict[int | None, list[Level]] = {}
     for start in range(0, len(item_ids), CHUNK_ITEMS):
         chunk = item_ids[start : start + CHUNK_ITEMS]
         for item in items.filter(pk__range=(chunk[0], chunk[-1])):
-            measured[item.pk] = levels(item.suggestion and item.suggestion.output.get("markers"), limits)
+            measured[item.pk] = levels(Card(item).suggested.get("markers"), limits)
             cells[item.pk] = _cells(item, measured[item.pk])
         report(0.8 * start / len(item_ids))
 
@@ -73,7 +74,7 @@ def _meanings() -> Mapping[str, str]:
 
 def _cells(item: Item | None, measured: list[Level]) -> list[str]:
     final = confirmed_output(item)
-    draft = item.suggestion.output if item and item.suggestion else {}
+    draft = Card(item).suggested if item else {}
     decision = item.decision if item and final else None
     return [
         final.get("stage") or "",

@@ -62,7 +62,7 @@ def import_records(work: Work) -> None:
     source = _source(work)
     if source.ready:
         return
-    layout = Layout(**source.layout)
+    layout = Layout(**source.layout or {})
     rows = tables.read_sheet(source.path, layout.sheet).rows
     for start in range(max(work.job.cursor, layout.header_row), len(rows), CHUNK_ROWS):
         _import_chunk(work, source, layout, rows, start)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext_lazy as _
 
@@ -14,7 +15,10 @@ from ml.messages import InputError, gettext_noop
 from ml.staging.markers import MARKERS, marker_named
 from ml.tables import find_header, header_key
 
-FIELDS = {
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+FIELDS: "dict[str, StrOrPromise]" = {
     "text": _("Record text"),
     "id": _("Record id"),
     "year": _("Year of diagnosis"),

@@ -1,7 +1,5 @@
 """Things that the staging tests do on the way to what they test."""
 
-import io
-
 from python_calamine import CalamineWorkbook
 
 from clinic.staging import actions
@@ -57,6 +55,6 @@ def exported(client, source):
     """The exported workbook, as rows by sheet name."""
     client.post(f"/staging/{source.pk}/export/")
     run_jobs()
-    file = io.BytesIO(client.get(f"/staging/{source.pk}/export/").getvalue())
-    book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+    assert client.get(f"/staging/{source.pk}/export/").getvalue() == source.export_path.read_bytes()
+    book = CalamineWorkbook.from_path(source.export_path, load_merged_cells=False)
     return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}

@@ -104,7 +104,7 @@ def _results(request: Request, source: Source) -> HttpResponse:
     entries = source.entries.select_related("item__suggestion", "item__decision__answer").defer("item__text")
     if query := query_text(request):
         entries = entries.filter(Q(identifier=query) | Q(item__text__icontains=query))
-    exports = Job.objects.filter(pk=query_number(request, "export"), key=f"staging_export:{source.pk}")
+    exports = Job.objects.filter(pk=query_number(request, "export") or 0, key=f"staging_export:{source.pk}")
     context = {
         "track": track,
         "source": source,
@@ -137,7 +137,9 @@ def export(request: Request, source_id: int) -> HttpResponse | FileResponse:
     """A POST has the file made afresh, and a GET fetches it."""
     source = _own(request, source_id)
     if request.method == "POST":
-        job = actions.request_export(actor=request.user, source=source, language=get_language())
+        job = actions.request_export(
+            actor=request.user, source=source, language=get_language() or settings.LANGUAGE_CODE
+        )
         return redirect(reverse("staging:source", args=[source.pk], query={"export": job.pk}))
     if not source.export_path.exists():
         raise Http404
