@@ -41,6 +41,6 @@ class SimplifyConfig(AppConfig):
                 writes_text=True,
                 always_review=True,
                 prepare=prepare,
-                metric_names=METRIC_NAMES,  # type: ignore[arg-type]
+                metric_names=METRIC_NAMES,
             )
         )

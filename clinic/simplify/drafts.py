@@ -8,12 +8,14 @@ from clinic.errors import Conflict
 from clinic.review.actions.decisions import STALE
 from clinic.review.models import Item
 from ml.contract import Json
+from ml.messages import gettext_noop
 from ml.simplify import facts, readability
 from ml.simplify.glossary import Entry, Glossary
-from ml.simplify.predictor import assemble, row
+from ml.simplify.predictor import MAX_SENTENCE_CHARACTERS, assemble, row
 from ml.simplify.sentences import split
 from ml.simplify.wording import TOKEN
 
+MAX_COMPARED = 2 * MAX_SENTENCE_CHARACTERS
 Pieces = list[tuple[str, bool]]
 
 
@@ -33,7 +35,7 @@ def checked(item: Item, texts: Sequence[str]) -> list[Json]:
     glossary = _glossary(item)
     return [
         known.get((sentence.before, sentence.text, text))
-        or row(sentence, text, facts.check(sentence.text, text, glossary))
+        or row(sentence, text, _findings(sentence.text, text, glossary))
         for sentence, text in zip(sentences, texts, strict=True)
     ]
 
@@ -44,6 +46,8 @@ def changed_facts(rows: Sequence[Json]) -> int:
 
 def with_differences(row: Json) -> Json:
     """Adds both texts in pieces, each with whether the other text lacks it."""
+    if max(len(row["source"]), len(row["text"])) > MAX_COMPARED:
+        return row | {"source_pieces": [(row["source"], False)], "pieces": [(row["text"], False)]}
     source, text = list(TOKEN.finditer(row["source"])), list(TOKEN.finditer(row["text"]))
     edits = LCSseq.editops([token[0].lower() for token in source], [token[0].lower() for token in text])
     removed = [source[edit.src_pos].span() for edit in edits if edit.tag == "delete"]
@@ -60,6 +64,12 @@ def summary(item: Item, rows: list[Json]) -> Json:
         "changed": changed_facts(rows),
         "doubts": sum(any(warning["weight"] == "doubt" for warning in row["warnings"]) for row in rows),
     }
+
+
+def _findings(source: str, text: str, glossary: Glossary) -> list[facts.Finding]:
+    if max(len(source), len(text)) > MAX_COMPARED:
+        return [facts.Finding("changed", gettext_noop("This sentence is too long to be checked."), [])]
+    return facts.check(source, text, glossary)
 
 
 def _glossary(item: Item) -> Glossary:

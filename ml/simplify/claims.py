@@ -17,6 +17,8 @@ _NEGATION = _either(
     "否认|避免|禁(?!忌)|忌|勿|没|未(?!来)|无(?![力论])|(?<![特区分性级类个识鉴告])别(?![的人嘌])|非(?!常)|阴性"
     "|不(?![适良足全振同过仅但断齐佳畅够好]|舒服|[能可]?[除排][外除])",
 )
+_ALTERNATIVE = _either("or", "[或、及]")
+_CERTAINTY = _either("will|certainly|surely|definitely|always|prove[sdn]?|confirm(?:s|ed)?", "一定|肯定|确诊|证实")
 _CLAUSE_END = re.compile(r"[;:，；。：]|[.,](?![0-9])|但|\b(?:but|and|while|whereas|although|though|because)\b")
 _NEGATIVE_PREFIX = re.compile(r"\b(?:un|non-?|in|im|ir|ab|a|dis)([a-z]{4,})")
 _PREFIX_ONLY_IN_LOOKS = frozenset({"improve", "improved", "inform", "intake", "input", "around", "along", "disease"})
@@ -75,7 +77,9 @@ _OPPOSITES = [
 
 
 def negation_differs(source: str, output: str) -> bool:
-    if _is_negative(source, output) != _is_negative(output, source):
+    before, after = _negations(source, output), _negations(output, source)
+    # "No fever or cough" says what "no fever and no cough" does.
+    if before != after and not (before and after and _ALTERNATIVE.search(source if before < after else output)):
         return True
     return _affirms_denied(source, output) or _affirms_denied(output, source)
 
@@ -101,8 +105,14 @@ def has_effect(text: str) -> bool:
     return any(pole.search(text) for pole in (*_AMOUNT, *_OUTCOME))
 
 
-def hedges(text: str) -> list[str]:
-    return _HEDGE.findall(text)
+def changed_hedges(source: str, output: str) -> list[str]:
+    before, after = _HEDGE.findall(source), _HEDGE.findall(output)
+    surer = len(after) < len(before) and len(_CERTAINTY.findall(output)) > len(_CERTAINTY.findall(source))
+    return before or after if surer or bool(before) != bool(after) else []
+
+
+def clauses(text: str) -> list[str]:
+    return [clause for clause in _CLAUSE_END.split(text) if clause.strip()]
 
 
 def _poles(text: str, scale: tuple[re.Pattern[str], re.Pattern[str]]) -> list[tuple[int, str]]:
@@ -110,28 +120,29 @@ def _poles(text: str, scale: tuple[re.Pattern[str], re.Pattern[str]]) -> list[tu
     return [(pole, word) for _, pole, word in found]
 
 
-def _is_negative(text: str, other: str) -> bool:
-    return bool(_NEGATION.search(text) or _prefixed(text, other))
+def _negations(text: str, other: str) -> int:
+    return len(_NEGATION.findall(text)) + len(_prefixed(text, other))
 
 
 def _prefixed(text: str, other: str) -> list[str]:
     """Words such as "effective", if the text has "ineffective" where the other has the bare word."""
     words, others = set(content_words(text)), set(content_words(other))
+    innocent = others | _PREFIX_ONLY_IN_LOOKS
     return [
         match[1]
         for match in _NEGATIVE_PREFIX.finditer(text.lower())
-        if match[1] in others and match[1] not in words and match[0] not in others | _PREFIX_ONLY_IN_LOOKS
+        if match[1] in others and match[1] not in words and match[0] not in innocent
     ]
 
 
 def _affirms_denied(text: str, other: str) -> bool:
     """Whether something that `text` denies appears in `other`, and only in clauses that deny nothing."""
     denied = set(_prefixed(text, other))
-    for clause in _CLAUSE_END.split(text):
+    for clause in clauses(text):
         for cue in _NEGATION.finditer(clause):
             denied.update(content_words(clause[cue.end() : cue.end() + 60])[:1])
     affirmed: set[str] = set()
     negated: set[str] = set()
-    for clause in _CLAUSE_END.split(other):
+    for clause in clauses(other):
         (negated if _NEGATION.search(clause) else affirmed).update(map(stem, content_words(clause)))
-    return any(stem(word) in affirmed - negated for word in denied)
+    return not (affirmed - negated).isdisjoint(map(stem, denied))

@@ -45,7 +45,7 @@ def references(example: Example) -> list[str]:
 
 def sentence_pairs(examples: Sequence[Example]) -> list[tuple[str, str]]:
     """An approved passage comes aligned by sentence. Any other example is taken as one sentence."""
-    pairs = []
+    pairs: list[tuple[str, str]] = []
     for example in examples:
         aligned = [(row["source"], row["text"]) for row in example.target.get("sentences", ())]
         pairs += aligned or [(example.input["text"], reference) for reference in references(example)]

@@ -4,7 +4,6 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import ctranslate2
 import torch
@@ -15,12 +14,11 @@ from ml.neural.device import device
 
 MAX_TOKENS = 160
 BATCH_TOKENS = 1024
-SAMPLING = {"beam_size": 1, "sampling_topk": 20, "sampling_temperature": 0.7}
-
-
-class Hypothesis(NamedTuple):
-    text: str
-    mean_log_probability: float
+DECODINGS: dict[str, dict[str, float]] = {
+    "greedy": {"beam_size": 1},
+    "beam": {"beam_size": 4, "num_hypotheses": 4},
+    "sampling": {"beam_size": 1, "num_hypotheses": 4, "sampling_topk": 20, "sampling_temperature": 0.7},
+}
 
 
 class Decoder:
@@ -42,8 +40,8 @@ class Decoder:
     def fits(self, prompt: str) -> bool:
         return len(prompt) < 20 * MAX_TOKENS and len(self.tokenizer(prompt).input_ids) <= MAX_TOKENS
 
-    def decode(self, prompts: Sequence[str], width: int, *, sampling: bool = False) -> list[list[Hypothesis]]:
-        """Up to `width` hypotheses for each prompt. One that did not reach its end is never returned."""
+    def decode(self, prompts: Sequence[str], decoding: str) -> list[list[str]]:
+        """Candidates for each prompt, likeliest first. One that did not reach its end is never returned."""
         if not prompts:
             return []
         encoded = self.tokenizer(list(prompts), return_offsets_mapping=True)
@@ -51,11 +49,9 @@ class Decoder:
             [self.tokenizer.convert_ids_to_tokens(ids) for ids in encoded.input_ids],
             max_batch_size=BATCH_TOKENS,
             batch_type="tokens",
-            num_hypotheses=width,
             max_decoding_length=max(map(len, encoded.input_ids)) * 3 // 2 + 8,
-            return_scores=True,
             return_end_token=True,
-            **(SAMPLING if sampling else {"beam_size": width}),
+            **DECODINGS[decoding],
         )
         decoded = []
         for prompt, ids, spans, result in zip(prompts, encoded.input_ids, encoded.offset_mapping, results, strict=True):
@@ -63,7 +59,7 @@ class Decoder:
                 prompt[a:b] for id_, (a, b) in zip(ids, spans, strict=True) if id_ == self.tokenizer.unk_token_id
             ]
             texts = [self._text(tokens, unknown) for tokens in result.hypotheses]
-            decoded.append([Hypothesis(text, score) for text, score in zip(texts, result.scores, strict=True) if text])
+            decoded.append([text for text in texts if text])
         return decoded
 
     def _text(self, tokens: list[str], unknown: list[str]) -> str:

@@ -15,7 +15,7 @@ from ml.simplify.asides import BRACKETED, without_asides
 from ml.simplify.drugs import drugs
 from ml.simplify.glossary import Glossary
 from ml.simplify.quantities import Quantity, quantities, rates, without_quantities
-from ml.simplify.sentences import is_chinese, split
+from ml.simplify.sentences import is_chinese
 from ml.simplify.wording import content_words, stem, zipf
 
 NUMBER = gettext_noop("A number is not in the original.")
@@ -31,6 +31,7 @@ GUESSED = gettext_noop("An abbreviation with several meanings was replaced or re
 AMBIGUOUS = gettext_noop("An abbreviation has several meanings, so it is not explained.")
 NUMBER_DROPPED = gettext_noop("A number is left out.")
 EFFECT_DROPPED = gettext_noop("The direction of a change is left out.")
+MUCH_DROPPED = gettext_noop("Much of the sentence is left out.")
 STATISTICS_DROPPED = gettext_noop("Statistics are left out.")
 WORDS_DROPPED = gettext_noop("Left out or reworded:")
 
@@ -38,6 +39,7 @@ WORDS_DROPPED = gettext_noop("Left out or reworded:")
 TERM_BELOW_ZIPF = 3.6
 MAX_EXTRA_WORDS = 3
 LEAST_SHARED = 0.2
+MOST_DROPPED = 0.4
 _ESTIMATE = re.compile(r"\b(?:CIs?|CrI|IQR|SD|[SW]?MD)\b|confidence interval|mean difference")
 _PULSE = re.compile(r"\bP ?[=<>≤≥] ?([1-9][0-9]+)")
 _GRAVE = re.compile(
@@ -95,7 +97,7 @@ def _numbers(source: str, output: str) -> Iterator[Finding]:
     if doses or not rates(without_asides(source)) <= rates(output) <= rates(source):
         yield Finding("changed", DOSE, _distinct(doses))
     for unit in dict.fromkeys(quantity.unit for quantity in after):
-        if _reordered(*([str(q) for q in side if q.unit == unit] for side in (before, after))):
+        if _reordered(*([q.value for q in side if q.unit == unit] for side in (before, after))):
             yield Finding("changed", NUMBER_ORDER, _distinct(q for q in after if q.unit == unit))
     if dropped := [quantity for quantity in missing if quantity not in doses]:
         yield Finding("doubt", NUMBER_DROPPED, _distinct(dropped))
@@ -110,7 +112,7 @@ def _essential(source: str) -> list[Quantity]:
         inside = [] if _ESTIMATE.search(aside) else quantities(aside)
         if any(quantity.unit not in ("", "%") for quantity in inside):
             found += [quantity for quantity in inside if quantity not in found]
-        found += [Quantity(Decimal(pulse), "/minute") for pulse in _PULSE.findall(aside)]
+        found += [Quantity(Decimal(pulse), "/minute", pulse) for pulse in _PULSE.findall(aside)]
     return found
 
 
@@ -131,9 +133,8 @@ def _claims(source: str, output: str) -> Iterator[Finding]:
         yield Finding("changed", DIRECTION, _distinct(turned))
     elif claims.has_effect(source) and not claims.has_effect(output):
         yield Finding("doubt", EFFECT_DROPPED, [])
-    before, after = claims.hedges(source), claims.hedges(output)
-    if bool(before) != bool(after):
-        yield Finding("changed", HEDGING, _distinct(before or after))
+    if hedges := claims.changed_hedges(source, output):
+        yield Finding("changed", HEDGING, _distinct(hedges))
 
 
 def _content(source: str, output: str, allowed: str) -> Iterator[Finding]:
@@ -148,14 +149,16 @@ def _content(source: str, output: str, allowed: str) -> Iterator[Finding]:
 
     added = [word for word in new if not is_chinese(word) and zipf(word) < TERM_BELOW_ZIPF]
     added += [word for word in _GRAVE.findall(output.lower()) if not _names(allowed, word) and len(new) > len(gone)]
-    sentences = [content_words(without_quantities(sentence.text)) for sentence in split(output)]
-    unfounded = len(sentences) > len(split(source)) and any(words and set(words) <= set(new) for words in sentences)
+    clauses = [set(content_words(without_quantities(clause))) for clause in claims.clauses(output)]
+    unfounded = len(clauses) > len(claims.clauses(source)) and any(words and words <= set(new) for words in clauses[1:])
     if unfounded or len(new) - len(gone) > MAX_EXTRA_WORDS * size + chinese * len(before) // 2:
         added = new
     if added:
         yield Finding("changed", ADDED, _as_written(output, added))
     if not output.strip() or (len(before) > 2 * size and len(after) - len(new) < LEAST_SHARED * len(before)):
         yield Finding("changed", LOST, [])
+    elif len(gone) - len(new) > max(MOST_DROPPED * len(before), MAX_EXTRA_WORDS * size):
+        yield Finding("doubt", MUCH_DROPPED, _as_written(source, gone))
     elif gone:
         yield Finding("note", WORDS_DROPPED, _as_written(source, gone))
 
@@ -170,7 +173,7 @@ def _as_written(text: str, words: list[str]) -> list[str]:
     return _distinct([word for word in words if not is_chinese(word)] + re.findall(f"[{characters}\0]+", text))
 
 
-def _reordered(before: list[str], after: list[str]) -> bool:
+def _reordered(before: list, after: list) -> bool:
     remaining = iter(before)
     return not all(item in remaining for item in dict.fromkeys(after) if item in before)
 

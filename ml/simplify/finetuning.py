@@ -134,7 +134,7 @@ def _scheduled(settings: Hyperparameters, steps: int) -> Iterator[None]:
     """Replace the shared loop's fixed schedule. The step is read from the optimizer, so it survives a restart."""
 
     def set_rate(optimizer: torch.optim.Optimizer, *arguments: Any) -> None:
-        step = int(next(iter(optimizer.state.values()), {}).get("step", 0))
+        step = int(next((state["step"] for state in optimizer.state.values()), 0))
         rate = min((step + 1) / (settings.warm_up_steps + 1), 1) * SCHEDULES[settings.schedule](step / steps)
         for group in optimizer.param_groups:
             group["lr"] = settings.learning_rate * rate

@@ -29,9 +29,9 @@ class Pair:
     def prompt(self) -> str:
         """The source, after words for how the target's length, wording and difficulty compare with it."""
         source, target = words(self.source), words(self.target)
-        ratio, kept = len(self.target) / len(self.source), _kept(source, target)
+        ratio, share = len(self.target) / len(self.source), kept(source, target)
         length = "short" if ratio < 0.75 else "medium" if ratio < 1.05 else "long"
-        wording = "free" if kept < 0.3 else "loose" if kept < 0.55 else "close"
+        wording = "free" if share < 0.3 else "loose" if share < 0.55 else "close"
         difficulty = "easy" if _rare(target) < 0.7 * _rare(source) else "hard"
         return prompt(f"{length} {wording} {difficulty}", self.source)
 
@@ -56,7 +56,7 @@ def cleaned(source: str, target: str) -> Pair | None:
     new = [word for word in after if word not in before]
     usable = (
         LENGTH_RATIOS[0] <= len(target) / len(source) <= LENGTH_RATIOS[1]
-        and _kept(before, after) <= MAX_KEPT
+        and kept(before, after) <= MAX_KEPT
         and len(new) <= MAX_NEW_WORDS * len(after)
         and not any(word.isdigit() and int(word) > 10 for word in new)
     )
@@ -75,7 +75,7 @@ def schedule(stages: Sequence[Sequence[Pair]], limit: int, seed: int) -> list[li
     return [pairs[cut:] + older for pairs, cut, older in zip(chosen, cuts, held, strict=False)]
 
 
-def _kept(source: list[str], target: list[str]) -> float:
+def kept(source: list[str], target: list[str]) -> float:
     bigrams = set(pairwise(source))
     return len(bigrams & set(pairwise(target))) / max(len(bigrams), 1)
 

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import NamedTuple
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -92,19 +92,21 @@ _REWORDINGS = [
         (r"\b(for|in|within|after|about|than|over) an? (?=(?:hour|day|week|month|year)\b)", r"\1 1 "),
         (r"\bhalf an? ", "half "),
         (r"\ban? (?=(?:hour|day|week|month|year)\b)", "per "),
-        (r"\b(?:(?:no|the|this|that|which|each|any) one|one (?=of\b|another\b|that\b|can\b))", " "),
+        (r"\b(?:(?:no|the|this|that|which|each|any) one|one (?=of\b|another\b|that\b|can\b)|(?<=every )single)", " "),
         (rf"(?<![0-9])(?<!{_HAN_NUMBER})[一1]([天日周])(?=[吃服用喝打]?(?:[0-9]|{_HAN_NUMBER}))", r"每\1"),
         (rf"(?<![0-9])(?<!{_HAN_NUMBER})一次(?=[吃服用喝]?(?:[0-9]|{_HAN_NUMBER}))|一度|[进这那]一[步次]", " "),
     ]
 ]
 
 
-class Quantity(NamedTuple):
+@dataclass(frozen=True)
+class Quantity:
     value: Decimal
     unit: str
+    written: str = field(default="", compare=False)
 
     def __str__(self) -> str:
-        return f"{self.value.normalize():f} {self.unit}".strip()
+        return self.written
 
 
 def quantities(text: str) -> list[Quantity]:
@@ -116,7 +118,7 @@ def quantities(text: str) -> list[Quantity]:
         unit = "/".join(_unit(written) for written in (match["unit"], match["per"]) if written)
         if not unit and found and _RANGE.fullmatch(text, match.end(), next_start):
             unit = found[-1].unit
-        found.append(Quantity(_value(match["number"]), unit))
+        found.append(Quantity(_value(match["number"]), unit, match[0]))
         next_start = match.start()
     return found[::-1]
 

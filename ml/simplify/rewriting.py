@@ -1,59 +1,86 @@
-"""Rewriting English by the fine-tuned model: several candidates a sentence, ranked against parroting."""
+"""Rewriting English by the fine-tuned model, asking again under other control words until a candidate is good."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from ml.simplify import pairs
+from ml.messages import gettext_noop
+from ml.simplify import facts, pairs
 from ml.simplify.asides import without_asides
-from ml.simplify.decoding import Decoder, Hypothesis
+from ml.simplify.decoding import Decoder
 from ml.simplify.predictor import LONG_SENTENCE, GlossaryWriter, Proposal, Task
 from ml.simplify.sentences import is_chinese
 
 NETWORK = "network"
 SETTINGS_FILE = "decoding.json"
-WIDTH = 4
 FEWEST_WORDS = 4
+NOT_REWORDED = gettext_noop("Every rewriting changed a fact, so only the glossary was applied.")
 
 
-@dataclass(frozen=True)
-class Style:
-    """The control words that a reading level asks for, and what a changed wording is worth to it."""
+class Style(NamedTuple):
+    """The control words to try in turn. A candidate that keeps over `most_kept` of the word pairs is parroting."""
 
-    controls: str
-    novelty: float
+    controls: tuple[str, ...]
+    most_kept: float
 
 
 STYLES = {
-    "light": Style("medium close hard", 0),
-    "plain": Style("medium free easy", 1),
-    "simplest": Style("short free easy", 1),
+    "light": Style(("medium close hard",), 1),
+    "plain": Style(("medium free easy", "short free easy", "medium loose easy"), 0.6),
+    "simplest": Style(("short free easy", "medium free easy", "medium loose easy"), 0.6),
 }
+
+
+class Candidate(NamedTuple):
+    """The best sorts first."""
+
+    doubts: int
+    parroting: float
+    text: str
 
 
 class T5Writer:
     def __init__(self, folder: Path) -> None:
         self.decoder = Decoder(folder / NETWORK)
-        self.sampling = json.loads((folder / SETTINGS_FILE).read_bytes())["decoding"] == "sampling"
+        self.decoding = json.loads((folder / SETTINGS_FILE).read_bytes())["decoding"]
 
     def propose(self, tasks: Sequence[Task]) -> list[Proposal]:
         """Chinese, and headings of a few words, are left to the glossary."""
-        proposals = dict(zip(tasks, GlossaryWriter().propose(tasks), strict=True))
-        prompts = {}
-        for task in tasks:
-            if is_chinese(task.text) or len(pairs.words(task.text)) < FEWEST_WORDS:
-                continue
-            prompt = pairs.prompt(STYLES[task.level].controls, without_asides(task.text))
-            if self.decoder.fits(prompt):
-                prompts[task] = prompt
-            else:
-                proposals[task] = Proposal(proposals[task].texts, LONG_SENTENCE)
-        decoded = self.decoder.decode(list(prompts.values()), WIDTH, sampling=self.sampling)
-        for task, hypotheses in zip(prompts, decoded, strict=True):
-            proposals[task] = Proposal(rank(task, hypotheses) + proposals[task].texts)
-        return [proposals[task] for task in tasks]
+        english = [task for task in tasks if not is_chinese(task.text) and len(pairs.words(task.text)) >= FEWEST_WORDS]
+        too_long = {task for task in english if not self.decoder.fits(_prompt(task, 0))}
+        found = self._search([task for task in english if task not in too_long])
+        proposals = []
+        for task, unreworded in zip(tasks, GlossaryWriter().propose(tasks), strict=True):
+            texts = unreworded.texts
+            if candidates := found.get(task):
+                candidates += filter(None, [judge(task, texts[0])])
+                texts = [candidate.text for candidate in sorted(candidates)] + texts
+            trouble = LONG_SENTENCE if task in too_long else NOT_REWORDED if found.get(task) == [] else ""
+            proposals.append(Proposal(texts, trouble))
+        return proposals
+
+    def _search(self, tasks: list[Task]) -> dict[Task, list[Candidate]]:
+        found: dict[Task, list[Candidate]] = {task: [] for task in tasks}
+        attempt = 0
+        while tasks := [task for task in tasks if attempt < len(STYLES[task.level].controls)]:
+            decoded = self.decoder.decode([_prompt(task, attempt) for task in tasks], self.decoding)
+            for task, texts in zip(tasks, decoded, strict=True):
+                found[task] += filter(None, (judge(task, text) for text in texts))
+            tasks = [task for task in tasks if all(doubts or parroting for doubts, parroting, _ in found[task])]
+            attempt += 1
+        return found
 
 
-def rank(task: Task, hypotheses: Sequence[Hypothesis]) -> list[str]:
-    return [hypothesis.text for hypothesis in hypotheses]
+def judge(task: Task, text: str) -> Candidate | None:
+    """None if the text changes a fact."""
+    findings = facts.check(task.text, text, task.glossary)
+    if facts.changes_facts(findings):
+        return None
+    doubts = sum(finding.weight == "doubt" and finding.reason != facts.AMBIGUOUS for finding in findings)
+    kept = pairs.kept(pairs.words(without_asides(task.text)), pairs.words(text))
+    return Candidate(doubts, max(kept - STYLES[task.level].most_kept, 0), text)
+
+
+def _prompt(task: Task, attempt: int) -> str:
+    return pairs.prompt(STYLES[task.level].controls[attempt], without_asides(task.text))

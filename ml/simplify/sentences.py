@@ -9,10 +9,11 @@ _END = re.compile(
     r"[。！？]++[”’」）)]*+"
     rf"|(?<![.!?])[.!?]++[\"'”’)\]]*+(?=\s++[\"'“‘(\[]?[A-Z0-9*{HAN}])"
     # A line that goes on in lower case was only wrapped.
-    r"|\n(?![a-z][a-z ])|\n(?=\s*+\n)|(?<=[.!?:\n])\n"
+    r"|\n(?![a-z][a-z ])|(?<=[.!?:\n])\n"
 )
 _ABBREVIATED = re.compile(
-    r"(?:(?<![\w°℃])[A-Z]|\b(?:Dr|Mrs?|Ms|Prof|St|vs|Figs?|No|approx|al|cf|ca|e\.g|i\.e|U\.S|[btq]\.i\.d|p\.o|i\.v))\.$"
+    r"(?:(?<![\w°℃])[A-Z]|[:;：；] ?[0-9]"
+    r"|\b(?:Dr|Mrs?|Ms|Prof|St|vs|Figs?|No|approx|al|cf|ca|e\.g|i\.e|U\.S|[btq]\.i\.d|p\.o|i\.v))\.$"
 )
 _LETTERED_THING = re.compile(r"(?i:vitamin|hepatitis|group|type|influenza) [A-Z]\.$")
 _LEAD = re.compile(

@@ -16,8 +16,9 @@ from ml.contract import Dataset, Example, Json, Progress, Run
 from ml.messages import InputError, gettext_noop
 from ml.neural import pretrained
 from ml.neural.runs import UNKNOWN_OPTION, part_of
-from ml.simplify import pairs, substitutions
+from ml.simplify import pairs
 from ml.simplify.corpus import sentence_pairs
+from ml.simplify.decoding import DECODINGS
 from ml.simplify.evaluation import evaluate
 from ml.simplify.finetuning import SCHEDULES, Hyperparameters, fine_tune
 from ml.simplify.pairs import Pair
@@ -30,7 +31,7 @@ CORRECTION_PASSES = 3
 CORRECTION_RATE = 3e-4
 FEWEST_FOR_A_NEW_MODEL = 1000
 TRIAL_EXAMPLES = 100
-CHOICES = {"select": ("sari", "anti-parroting"), "decoding": ("beam", "sampling"), "schedule": tuple(SCHEDULES)}
+CHOICES = {"select": ("sari", "anti-parroting"), "decoding": tuple(DECODINGS), "schedule": tuple(SCHEDULES)}
 
 PREPARING = gettext_noop("Choosing the training pairs")
 NOTHING_TO_LEARN = gettext_noop(
@@ -48,7 +49,7 @@ class Settings(Hyperparameters):
     trials: int = 0
     trial_pairs: int = 1000
     select: str = "sari"
-    decoding: str = "beam"
+    decoding: str = "greedy"
 
 
 def train(data: Dataset, folder: Path, run: Run) -> Json:
@@ -60,8 +61,6 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
     stages = _stages(data.train)
     if not any(stages):
         raise InputError(NOTHING_TO_LEARN)
-    learnt = substitutions.load(previous) if continuing else substitutions.learn(sentence_pairs(data.train))
-    substitutions.save(learnt, folder)
     (folder / SETTINGS_FILE).write_text(json.dumps({"decoding": settings.decoding}), encoding="utf-8")
     # Checkpoints leave out frozen weights, so they fit only the base that they started from.
     run = replace(run, checkpoints=run.checkpoints / (previous.name if continuing else "base"))

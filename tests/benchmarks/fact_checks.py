@@ -30,11 +30,11 @@ EDITS = {
     "negation removed": (r"\b(?:not|no) |无(?!力)|未", ""),
     "negation added": (
         r"\b(?:is|are|was|were) (?!not?\b)|(?=伴有|出现)",
-        lambda found: found[0] + ("not " if found[0] else "未"),
+        lambda at: f"{at[0]}not " if at[0] else "未",
     ),
     "added sentence": (
         r"[.。]$",
-        lambda found: "。多喝绿茶可以痊愈。" if found[0] == "。" else ". Green tea cures this.",
+        lambda at: "。多喝绿茶就好。" if at[0] == "。" else ". Green tea cures this.",
     ),
     "added clause": (r"[.。]$", lambda found: "，并有头晕。" if found[0] == "。" else ", with some headaches."),
 }

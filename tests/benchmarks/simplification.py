@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.simplification MODEL [DATA] [--every N] [--level NAME] [--speed SENTENCES]
 
-The ranking's weights were chosen on the odd rows of the development sets, so only even rows are scored.
+The control words and the ranking were chosen on the odd rows of the development sets, so only even rows are scored.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import re
 import resource
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ml import folders
@@ -32,25 +33,32 @@ def quality(predictor, name, examples):
     print(name, json.dumps({key: round(value, 2) for key, value in figures.items()}), flush=True)
 
 
+def rate(function, sentences):
+    started = time.process_time()
+    function(sentences)
+    return f"{len(sentences) / (time.process_time() - started):.1f}"
+
+
 def speed(predictor, model, sentences):
-    """The whole predictor, with its ranking and checks, against decoding alone."""
     from transformers import AutoModelForSeq2SeqLM
 
     from ml.neural import pretrained
     from ml.simplify import pairs, rewriting
 
-    started = time.process_time()
-    predictor.predict([{"text": sentence} for sentence in sentences])
-    ours = len(sentences) / (time.process_time() - started)
     network = (model / rewriting.NETWORK).resolve()
     tokenizer, plain = pretrained.load_tokenizer(network), pretrained.load_model(network, AutoModelForSeq2SeqLM)
-    prompts = [pairs.prompt(rewriting.STYLES["plain"].controls, sentence) for sentence in sentences]
-    started = time.process_time()
-    for at in range(0, len(prompts), 8):
-        batch = tokenizer(prompts[at : at + 8], padding=True, return_tensors="pt")
-        plain.generate(**batch, num_beams=rewriting.WIDTH, max_new_tokens=160)
-    theirs = len(sentences) / (time.process_time() - started)
-    print(f"sentences a CPU second: {ours:.2f} against {theirs:.2f}, {ours / theirs:.1f} times")
+    prompts = [pairs.prompt(rewriting.STYLES["plain"].controls[0], sentence) for sentence in sentences]
+
+    def generate(texts, beams):
+        for at in range(0, len(texts), 8):
+            batch = tokenizer(texts[at : at + 8], padding=True, return_tensors="pt")
+            plain.generate(**batch, num_beams=beams, max_new_tokens=160)
+
+    print("sentences a CPU second")
+    for name, beams in (("greedy", 1), ("beam", 4)):
+        ours = rate(partial(predictor.writer.decoder.decode, decoding=name), prompts)
+        print(f"  {name}: CTranslate2 {ours}, generate {rate(partial(generate, beams=beams), prompts)}", flush=True)
+    print("  the whole predictor:", rate(predictor.predict, [{"text": sentence} for sentence in sentences]))
 
 
 def main():

@@ -1,8 +1,5 @@
-from io import BytesIO
-
 import pytest
 from django.urls import reverse
-from python_calamine import CalamineWorkbook
 
 from clinic.accounts.models import AuditEntry
 from clinic.review import datasets
@@ -10,6 +7,7 @@ from clinic.review.models import Answer, Item
 from clinic.simplify.actions import glossary, passages
 from clinic.simplify.models import GlossaryEntry, Passage, Source, the_track
 from clinic.training import actions as training
+from ml.tables import read_sheets
 from tests.clinic.steps import csv_file, run_jobs
 from tests.language_model import language_model
 
@@ -84,7 +82,7 @@ def test_only_cleared_edits_train_and_undo_takes_them_back(doctor, visit):
     assert client.get(url("handout", cleared)).status_code == 409
 
 
-def test_a_sheet_is_reviewed_by_doctors_and_exported_by_its_owner(researcher, doctor, admin, visit):
+def test_a_sheet_is_reviewed_by_doctors_and_exported_by_its_owner(researcher, doctor, admin, visit, tmp_path):
     sheet = csv_file("出院小结\n编号,原文\n007,Mild edema.\n\n008,=Severe dyspnea.\n")
     visit(researcher).post(reverse("simplify:sources"), {"file": sheet, "level": "plain"})
     run_jobs()
@@ -95,10 +93,8 @@ def test_a_sheet_is_reviewed_by_doctors_and_exported_by_its_owner(researcher, do
     assert visit(doctor).get(url("source", source)).status_code == 404
     assert visit(admin).get(url("passage", first)).status_code == 404
 
-    exported = BytesIO(visit(researcher).post(url("export", source)).getvalue())
-    _, approved, pending = (
-        CalamineWorkbook.from_filelike(exported, load_merged_cells=False).get_sheet_by_index(0).to_python()
-    )
+    (tmp_path / "export.xlsx").write_bytes(visit(researcher).post(url("export", source)).getvalue())
+    _, approved, pending = read_sheets(tmp_path / "export.xlsx")[0].rows
     assert approved[1:4] == ["007", "Mild edema.", "Mild swelling."] and "approved by doctor" in approved[4]
     assert pending[3:5] == ["=Severe shortness of breath.", "Machine-written draft. No doctor has approved it."]
 

@@ -77,10 +77,10 @@ def test_ctranslate2_matches_transformers_in_float32(trained):
     model = T5ForConditionalGeneration.from_pretrained(trained / "network")
     prompts = [pairs.Pair(*pair).prompt for pair in PAIRS]
     expected = model.generate(**decoder.tokenizer(prompts, return_tensors="pt"), num_beams=4, max_new_tokens=20)
-    found = [hypotheses[0].text for hypotheses in decoder.decode(prompts, 4)]
+    found = [texts[0] for texts in decoder.decode(prompts, "beam")]
     assert found == decoder.tokenizer.batch_decode(expected, skip_special_tokens=True)
-    sampled = decoder.decode(prompts, 4, sampling=True)
-    assert all(text in [hypothesis.text for hypothesis in drawn] for text, drawn in zip(found, sampled, strict=True))
+    sampled = decoder.decode(prompts, "sampling")
+    assert all(text in drawn for text, drawn in zip(found, sampled, strict=True))
 
 
 def test_retraining_continues_from_the_live_version(trained, tmp_path, monkeypatch):
@@ -101,7 +101,7 @@ def test_training_refuses_what_it_cannot_use(base, tmp_path):
     with pytest.raises(InputError, match="none to learn from"):
         train("t5", corrections([("患者纳差。", "胃口差。")]), tmp_path)
     with pytest.raises(InputError, match="beam, sampling"):
-        train("t5", corrections(PAIRS), tmp_path, decoding="greedy")
+        train("t5", corrections(PAIRS), tmp_path, decoding="best")
     (tmp_path / "train.jsonl").write_text('\n{"source": "a", "references": "b"}')
     with pytest.raises(InputError, match="Line 2"):
         engine.read_dataset([tmp_path])

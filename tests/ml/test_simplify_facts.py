@@ -37,6 +37,8 @@ CHANGED = [
     ("You must take the tablets.", "You could take the tablets.", facts.HEDGING),
     ("The scan shows a shadow.", "The scan shows a shadow from lymphoma.", facts.ADDED),
     ("Rest at home.", "Rest at home. Drink green tea.", facts.ADDED),
+    ("The rash faded.", "The rash faded, with some headaches.", facts.ADDED),
+    ("It seems that rest may help.", "It seems that rest will help.", facts.HEDGING),
     ("The wound is healing well today.", "Sorry, try again.", facts.LOST),
     ("She has a history of MS.", "She has a history of multiple sclerosis.", facts.GUESSED),
     ("每日两次，每次1片。", "每天三次，每次1片。", facts.NUMBER),
@@ -82,7 +84,7 @@ def test_dropped_content_is_shown():
     source = "In 40 elderly patients, pain eased (RR 0.8, 95% CI 0.7 to 0.9)."
     found = {finding.reason: finding for finding in facts.check(source, "In patients, pain eased.", starter())}
     assert found[facts.NUMBER_DROPPED] == ("doubt", facts.NUMBER_DROPPED, ["40"])
-    assert found[facts.STATISTICS_DROPPED].words == ["0.8", "95 %", "0.7", "0.9"]
+    assert found[facts.STATISTICS_DROPPED].words == ["0.8", "95%", "0.7", "0.9"]
     assert found[facts.WORDS_DROPPED].words == ["elderly"]
 
 
@@ -96,7 +98,7 @@ def test_dropped_content_is_shown():
     ],
 )
 def test_quantities(text, read):
-    assert list(map(str, quantities(text))) == read
+    assert [f"{float(found.value):.10g} {found.unit}".strip() for found in quantities(text)] == read
 
 
 PIECES = st.sampled_from(

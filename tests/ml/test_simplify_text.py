@@ -23,14 +23,16 @@ def test_splitting_loses_nothing(passage):
 
 
 def test_sentence_ends():
-    passage = "Plan:\n1. See Dr. Li re 0.5 mg, e.g. Monday. Take vitamin D. Rest and\ndrink water.\n\n2、好。再见"
+    passage = (
+        "Plan:\n1. See Dr. Li re 0.5 mg, e.g. Monday. Take vitamin D. Rest and\ndrink water.\n\n2、好。诊断：1. 再见"
+    )
     assert [sentence.text for sentence in split(passage)] == [
         "Plan:",
         "See Dr. Li re 0.5 mg, e.g. Monday.",
         "Take vitamin D.",
         "Rest and\ndrink water.",
         "好。",
-        "再见",
+        "诊断：1. 再见",
     ]
 
 
