@@ -1,6 +1,8 @@
 """Things that the staging tests do on the way to what they test."""
 
-from python_calamine import CalamineWorkbook
+import io
+
+import openpyxl
 
 from clinic.staging import actions
 from clinic.staging.layouts import guess_layout
@@ -55,6 +57,5 @@ def exported(client, source):
     """The exported workbook, as rows by sheet name."""
     client.post(f"/staging/{source.pk}/export/")
     run_jobs()
-    assert client.get(f"/staging/{source.pk}/export/").getvalue() == source.export_path.read_bytes()
-    book = CalamineWorkbook.from_path(source.export_path, load_merged_cells=False)
-    return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    book = openpyxl.load_workbook(io.BytesIO(client.get(f"/staging/{source.pk}/export/").getvalue()))
+    return {sheet.title: [["" if cell is None else cell for cell in row] for row in sheet.values] for sheet in book}
