@@ -41,8 +41,8 @@ class PasteForm(forms.Form):
 class ImportForm(forms.Form):
     file = SheetField(
         help_text=_(
-            "A sheet with the columns 编号, 角色 and 内容, a turn in each row; or with a whole conversation in each cell "
-            "of 内容; or a .jsonl file of turns. Consultations that end with the patient join the queue."
+            "A sheet with the columns 编号, 角色 and 内容, a turn in each row; or with a whole conversation in each "
+            "cell of 内容; or a .jsonl file of turns. Consultations that end with the patient join the queue."
         ),
         widget=forms.FileInput(attrs={"accept": ",".join([*tables.SUFFIXES, ".jsonl"])}),
     )

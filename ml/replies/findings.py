@@ -16,7 +16,7 @@ FEVER = "发热"
 FEVER_DEGREES = 37.3
 _TEMPERATURE = re.compile(r"(?:体温|烧)\D{0,6}((?:3[5-9]|4[0-2])(?:\.\d)?)|(?<![\d.])((?:3[5-9]|4[0-2])\.\d) ?(?:度|°)")
 # Ordinary words that hold a symptom's wording, and report none.
-_NO_FINDING = "止咳 镇咳 化痰 祛痰 平喘 哮喘 痰培养 痰检 发热门诊 发烧门诊 发热患者 发热病人 退烧 退热 感冒药 感冒灵"
+_NO_FINDING = "止咳 镇咳 化痰 祛痰 平喘 痰培养 痰检 发热门诊 发烧门诊 发热患者 发热病人 退烧 退热 感冒药 感冒灵"
 
 
 class Name(NamedTuple):
@@ -39,7 +39,7 @@ Names = Mapping[str, Name]
 @cache
 def everyday_names() -> dict[str, Name]:
     """The wordings that are understood whatever the graph holds."""
-    names = dict.fromkeys(_NO_FINDING.split(), Name(""))
+    names = dict.fromkeys(_NO_FINDING.split(), Name("")) | {"哮喘": Name("哮喘", is_symptom=False)}
     for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("#"):
             continue

@@ -27,7 +27,7 @@ SYMPTOM, CHECK, DRUG, COMPLICATION, DEPARTMENT, ALIAS = (
 _RELATION_NAMES = {
     SYMPTOM: "symptoms has_symptom 症状 临床表现 临床症状 相关症状 常见症状 表现",
     CHECK: "checks need_check test examination 检查 诊断检查 辅助检查 相关检查 所需检查",
-    DRUG: "drugs common_drug recommend_drug recommand_drug medication 药物 药品 用药 常用药品 常用药物 治疗药物 推荐药物",
+    DRUG: "drugs common_drug recommend_drug recommand_drug medication 药物 药品 用药 常用药品 常用药物 治疗药物",
     COMPLICATION: "complications accompany_with acompany_with 并发症",
     DEPARTMENT: "belongs_to 科室 就诊科室 所属科室",
     ALIAS: "aliases synonym 别名 别称 同义词 俗称",

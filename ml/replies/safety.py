@@ -41,7 +41,7 @@ _EXAMINED = (
 )
 _RESULT = re.compile(
     rf"(?:{_EXAMINED}).{{0,8}}?(?:[显提]示|来看|看[来着起]|[上中]看|可见|[没未无]|正常|异常|还[好行可]|不[好错像大]|[阴阳]性|[高低厚红肿]|[增偏变][大多快粗]|有(?!助|条件|必要))"
-    rf"|(?:看[了过到]|根据|从|结合).{{0,6}}?(?:{_EXAMINED})|[阴阳]性|吸收|好转|加重了|恶化|转移|[晚早中]期|痊愈|治愈了|好[了多]"
+    rf"|(?:看[了过到]|根据|从|结合).{{0,6}}?(?:{_EXAMINED})|[阴阳]性|吸收|好转|加重了|恶化|转移|[晚早中]期|痊愈|治愈了|好[了多]|[降退]下来"
 )
 _UNLISTED_FINDING = re.compile(
     "[\u4e00-\u9fff](?:(?<![消抗])炎|癌|瘤|综合征|结石|息肉|囊肿|溃疡|骨折|梗[死塞阻]|衰竭?|硬化|积[液水]|增生|出血|感染|损伤|[疼痛痒肿麻胀])"
@@ -65,6 +65,8 @@ _BOUND_AFTER = re.compile("^(?:[之以]?[内后]|度?以[上下])")
 _GENERAL = re.compile(
     "(?:主要|常见|典型|一般|多数?|通常|常常?)的?(?:临床)?(?:表现|症状|会|[都是]?有|以)|[会可能易](?:以|能)?(?:引起|导致|出现)|潜伏期"
 )
+# These take a finding for granted even within a question or a condition: 还发烧吗, 如果您的结节变大.
+_PRESUMES = re.compile("[你您]的|(?:还|仍然?|依然|依旧)在?(?![有是])")
 _HEDGE = re.compile("考虑|可能|怀疑|不排除|不除外|像|倾向|也许|估计|[几概]率|担心")
 # A sentence that names no known finding must ask, advise, explain or be polite. Anything else describes somebody.
 _ADVICE_OR_COURTESY = re.compile(
@@ -124,6 +126,7 @@ class Inspector:
             if describes and not (general or _is_open(clause) or any(name_spans(clause, self.names))):
                 return None
             details |= _taken_as_fact(_WHO_OR_WHERE, clause) | _quantities(clause)
+            details |= self._presumed(clause)
             if not general:
                 details |= _taken_as_fact(_UNLISTED_FINDING, self._without_names(clause))
         found = mentions(sentence, self.names, by_doctor=True)
@@ -140,6 +143,10 @@ class Inspector:
             suggests=frozenset(mention.name for mention in suggested),
             details=frozenset(details),
         )
+
+    def _presumed(self, clause: str) -> set[str]:
+        ends = dict(name_spans(clause, self.names)) | dict(m.span() for m in _UNLISTED_FINDING.finditer(clause))
+        return {clause[cue.end() : ends[cue.end()]] for cue in _PRESUMES.finditer(clause) if cue.end() in ends}
 
     def _without_names(self, clause: str) -> str:
         for start, end in name_spans(clause, self.names):

@@ -37,7 +37,7 @@ _DENIED_AFTER = re.compile(
 )
 _GOES_ON = re.compile(r"了|厉害|严重|加重|不止|[\d一二两三四五六七八九十半几好多]{1,3}个?(?:天|周|月|小时|次|口)")
 _GOES_ON_SO = re.compile("□*过?得?[这那]么")
-_DOUBLE_DENIAL = re.compile("(?:没有|无)(?:一[天刻次日]|时无刻|哪天)不")
+_DOUBLE_DENIAL = re.compile("(?:没有|无)(?:一[天刻次日]|时无刻|哪天|办?法)不")
 _ASKS = re.compile("有没有|有无|有没|有木有|是否|是不是|会不会|算不算|([^□])不\\1")
 _QUESTION_END = re.compile(r"(?:[吗么嘛]\??|(?:没有?|不|否)?呢?\?)$")
 _OPEN_QUESTION = re.compile(

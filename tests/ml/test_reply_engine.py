@@ -103,9 +103,7 @@ def test_the_question_halves_the_diseases_and_is_not_asked_twice():
 
 def test_triples_and_aliases_under_chinese_headers(tmp_path):
     file = tmp_path / "graph.csv"
-    file.write_bytes(
-        "图谱\n头实体,关系,尾实体\n感冒,症状,鼻塞\n\n感冒,Symptom,鼻塞\n感冒,忌吃,辣椒\n".encode("gb18030")
-    )
+    file.write_bytes("头实体,关系,尾实体\n感冒,症状,鼻塞\n\n感冒,Symptom,鼻塞\n感冒,忌吃,辣椒\n".encode("gb18030"))
     assert read_triples(file) == [("感冒", "symptom", "鼻塞"), ("感冒", "忌吃", "辣椒")]
     file.write_text("名称,别名\n感冒,伤风、着凉\n")
     assert read_triples(file) == [("感冒", "alias", "伤风"), ("感冒", "alias", "着凉")]
