@@ -120,6 +120,7 @@ def export_texts(*, actor: User, corpus: Corpus, out: Path) -> None:
 
     def rows() -> Iterator[list[str]]:
         for item in corpus.synthetic_items().reverse().iterator():
+            assert item.suggestion and item.current_answer
             output, version = item.current_answer.output, item.suggestion.version
             status = _("Confirmed") if item.decision_id else _("Machine only")
             warnings = " ".join(map(_, output["reasons"]))

@@ -1,5 +1,5 @@
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -190,10 +190,11 @@ def report(request: Request, corpus_id: int, version_id: int) -> HttpResponse:
     return render(request, "cases/report.html", context)
 
 
-def _texts(corpus: Corpus, items: Sequence[Item]) -> list[dict[str, Any]]:
+def _texts(corpus: Corpus, items: Iterable[Item]) -> list[dict[str, Any]]:
     dictionary = Dictionary(corpus.dictionary.active_labels().values_list("term", flat=True))
     shown = []
     for item in items:
+        assert item.current_answer
         output = item.current_answer.output
         spans = [(start, end, True) for start, end in term_spans(output["text"], dictionary)]
         shown.append({"item": item, "output": output, "pieces": marked(output["text"], spans)})

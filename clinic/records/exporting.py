@@ -51,7 +51,7 @@ class Exporter:
         """`report` is told each time a number of records has been read."""
         self.upload = upload
         self.report = report
-        self.layout = Layout.from_json(upload.layout)
+        self.layout = Layout.of(upload)
         self.values = values_of(Item.objects.filter(tallies__upload=upload))
         self.statuses = {pk: value.status_name for pk, value in self.values.items()}
         self.counts = dict(upload.tallies.order_by("-count", "item").values_list("item", "count"))

@@ -8,11 +8,9 @@ from clinic.records.actions import discard_records
 from clinic.records.exporting import Exporter, export_path
 from clinic.records.importing import Importer
 from clinic.records.models import Upload
-from ml import tables
+from clinic.records.previews import read_preview
 from ml.messages import InputError, gettext_noop
 
-PREVIEW_ROWS = 40
-PREVIEW_CHARACTERS = 300
 WORKBOOK_PASSES = 4
 
 
@@ -25,11 +23,7 @@ def _upload(work: Work) -> Upload:
 @job_kind("inspect", title=_("Read a file"), queue="cpu")
 def inspect(work: Work) -> None:
     upload = _upload(work)
-    # A list of pairs, since PostgreSQL would reorder the keys of an object.
-    preview = [
-        (sheet.name, [[cell[:PREVIEW_CHARACTERS] for cell in row] for row in sheet.rows])
-        for sheet in tables.read_sheets(upload.path, max_rows=PREVIEW_ROWS)
-    ]
+    preview = read_preview(upload.path)
     with work.commit():
         Upload.objects.filter(pk=upload.pk).update(preview=preview)
 

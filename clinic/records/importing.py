@@ -26,7 +26,7 @@ class Importer:
     def __init__(self, work: Work, upload: Upload) -> None:
         self.work = work
         self.upload = upload
-        self.layout = layout = Layout.from_json(upload.layout)
+        self.layout = layout = Layout.of(upload)
         self.splitters = [layout.splitter(column) for column in layout.columns]
         self.tracks = Track.objects.in_bulk({pk for column in layout.columns for pk in layout.tracks_of(column)})
         self.key_of = lru_cache(maxsize=200_000)(lambda text: item_key(match_key(text)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
-from clinic.records.models import Splitting
+from clinic.records.models import Splitting, Upload
 from clinic.review.models import Track, Vocabulary
 from ml.contract import Json
 from ml.formats.cells import column_letters
@@ -46,7 +46,8 @@ class Layout:
     narrative_tracks: dict[str, int]
 
     @classmethod
-    def from_json(cls, stored: Json) -> "Layout":
+    def of(cls, upload: Upload) -> "Layout":
+        stored = upload.layout or {}
         return cls(**{**stored, "columns": [Column(**column) for column in stored["columns"]]})
 
     def to_json(self) -> Json:

@@ -65,7 +65,7 @@ def columns(request: Request, upload_id: int) -> HttpResponse:
     upload = _own(request, upload_id, preview__isnull=False)
     if upload.ready:
         return redirect("records:upload", upload.pk)
-    sheets = dict(upload.preview)
+    sheets = dict(upload.preview or [])
     sheet = request.GET["sheet"] if request.GET.get("sheet") in sheets else None
     header_row = query_number(request, "header_row")
     guess = guess_layout(sheets, sheet, header_row if sheet and (header_row or 0) <= len(sheets[sheet]) else None)
@@ -103,7 +103,7 @@ def _results(request: Request, upload: Upload) -> HttpResponse:
     coverages, top = coverage_by_track(upload), top_terms(upload)
     panels = [{"track": track, "coverage": coverage, "top": top[track.pk]} for track, coverage in coverages.items()]
     unanswered = [track.pk for track, coverage in coverages.items() if coverage.items[State.WAITING]]
-    exporting = Job.objects.filter(pk=query_number(request, "export"), key__startswith=f"export:{upload.pk}:")
+    exporting = Job.objects.filter(pk=query_number(request, "export") or 0, key__startswith=f"export:{upload.pk}:")
     context = {
         "upload": upload,
         "panels": panels,
@@ -140,7 +140,7 @@ def export(request: Request, upload_id: int, table: str) -> HttpResponse | FileR
     if table not in EXPORTS:
         raise Http404
     if request.method == "POST":
-        job = actions.request_export(actor=request.user, upload=upload, table=table, language=get_language())
+        job = actions.request_export(actor=request.user, upload=upload, table=table, language=get_language() or "")
         return redirect(reverse("records:upload", args=[upload.pk], query={"export": job.pk}))
     path = export_path(upload, table)
     if not path.exists():

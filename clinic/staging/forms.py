@@ -99,10 +99,6 @@ class StepForm(forms.Form):
     group = forms.CharField(required=False)
 
 
-class UndoForm(forms.Form):
-    batch = forms.UUIDField()
-
-
 class SettingsForm(forms.Form):
     enabled = forms.BooleanField(
         label=_("Staging is switched on"),

@@ -7,15 +7,15 @@ from clinic.bulk import insert_rows
 from clinic.files import written_whole
 from clinic.jobs.kinds import job_kind, warm_up
 from clinic.jobs.work import Work
-from clinic.records.handlers import PREVIEW_CHARACTERS, PREVIEW_ROWS
+from clinic.records.previews import read_preview
 from clinic.review.actions.items import ensure_items, request_suggestions
 from clinic.review.handlers import Suggester
-from clinic.review.predictors import predictor
+from clinic.review.predictors import load_live
 from clinic.staging.exporting import write_workbook
 from clinic.staging.holdings import discard_entries, items_of, recount
 from clinic.staging.layouts import Layout
 from clinic.staging.lines import key_of
-from clinic.staging.models import Entry, Source, enabled_track, is_enabled
+from clinic.staging.models import Entry, Source, enabled_track
 from ml import tables
 from ml.messages import InputError, gettext_noop
 
@@ -29,12 +29,7 @@ def _source(work: Work) -> Source:
     raise InputError(gettext_noop("The upload has been deleted."))
 
 
-def _load_model() -> None:
-    if is_enabled() and (live := enabled_track().live()):
-        predictor(live.track, live.version, live.threshold)
-
-
-warm_up("predict", _load_model)
+warm_up("predict", lambda: load_live("staging"))
 
 
 @job_kind("staging_paste", title=_("Stage a pasted record"), queue="predict")
@@ -49,10 +44,7 @@ def stage_pasted(work: Work) -> None:
 @job_kind("staging_inspect", title=_("Read a file"), queue="cpu")
 def inspect(work: Work) -> None:
     source = _source(work)
-    preview = [
-        (sheet.name, [[cell[:PREVIEW_CHARACTERS] for cell in row] for row in sheet.rows])
-        for sheet in tables.read_sheets(source.path, max_rows=PREVIEW_ROWS)
-    ]
+    preview = read_preview(source.path)
     with work.commit():
         Source.objects.filter(pk=source.pk).update(preview=preview)
 

@@ -68,10 +68,6 @@ class ShownItemForm(forms.Form):
     shown = IdField()
 
 
-class UndoForm(forms.Form):
-    batch = forms.UUIDField()
-
-
 class ApprovalForm(forms.Form):
     listed = IdsField()
     approved = IdsField()

@@ -3,20 +3,12 @@ from django.utils.translation import gettext_lazy as _
 from clinic.jobs.kinds import job_kind, warm_up
 from clinic.jobs.work import Work
 from clinic.review.actions.items import outdate_suggestions
-from clinic.review.models import Track
-from clinic.review.predictors import predictor
+from clinic.review.predictors import load_live
 from clinic.terms.models import SheetImport
 from clinic.terms.plans import TermsPlan, plan_for
 from clinic.training.actions import request_first_model
 
-
-def load_newest_models() -> None:
-    for track in Track.objects.filter(capability="terms").order_by("-pk")[:3]:
-        if live := track.live():
-            predictor(track, live.version, live.threshold)
-
-
-warm_up("predict", load_newest_models)
+warm_up("predict", lambda: load_live("terms"))
 
 
 @job_kind("preview_sheet", title=_("Preview a vocabulary update"), queue="cpu")

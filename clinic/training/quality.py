@@ -61,4 +61,7 @@ def double_review_kappas(track: Track) -> list[tuple[User, User, agreement.Estim
             pair = sorted([second.previous, second], key=lambda decision: decision.user_id)
             doctors = tuple(decision.user for decision in pair)
             answers[doctors].append([f"{one.kind}:{track.traits.describe(one.answer.full_output)}" for one in pair])
-    return [(one, other, agreement.cohen(*zip(*pairs, strict=True))) for (one, other), pairs in answers.items()]
+    return [
+        (one, other, agreement.cohen([pair[0] for pair in pairs], [pair[1] for pair in pairs]))
+        for (one, other), pairs in answers.items()
+    ]

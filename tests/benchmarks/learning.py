@@ -56,7 +56,8 @@ def replay(folder, retraining):
         layout = Layout("Sheet1", 1, 0, [Column(1, "term", "whole", track.pk)], {})
         records.start_import(actor=user, upload=upload, layout=layout)
         run_jobs()
-        items = list(track.items.filter(tallies__upload=upload).prefetch_related("suggestion__links"))
+        arrived = track.items.filter(tallies__upload=upload).select_related("suggestion")
+        items = list(arrived.prefetch_related("suggestion__links"))
         right = {item: {label.term for label in item.suggestion.labels} == set(gold[item.key]) for item in items}
         unflagged = [right[item] for item in items if item.state != "flagged"]
         rounds.append((decisions, sum(right.values()) / len(items), 1 - len(unflagged) / len(items)))

@@ -12,10 +12,11 @@ from clinic.accounts.roles import Permission
 from clinic.errors import Conflict, translate
 from clinic.review import queues
 from clinic.review.actions import claims
+from clinic.review.forms import UndoForm
 from clinic.review.models import Item, State
 from clinic.staging import actions, stages
 from clinic.staging.cards import Card
-from clinic.staging.forms import StepForm, UndoForm
+from clinic.staging.forms import StepForm
 from clinic.staging.models import enabled_track
 from clinic.web.forms import cleaned
 from clinic.web.pages import paginate, query_number, query_text

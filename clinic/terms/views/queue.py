@@ -14,10 +14,11 @@ from clinic.errors import Conflict, translate
 from clinic.review import queues
 from clinic.review.actions import claims, decisions
 from clinic.review.actions.labels import propose_label
+from clinic.review.forms import UndoForm
 from clinic.review.models import Label, Track
 from clinic.review.models.vocabularies import search_labels
 from clinic.terms import cards
-from clinic.terms.forms import StepForm, UndoForm
+from clinic.terms.forms import StepForm
 from clinic.web.forms import cleaned
 from clinic.web.pages import query_number, query_text
 from ml.messages import InputError, gettext_noop

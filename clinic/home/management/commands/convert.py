@@ -29,7 +29,7 @@ class Command(InstalledCommand):
         parser.add_argument("out", type=Path, metavar="OUT.xlsx")
         parser.add_argument("--sheet")
         parser.add_argument("--header-row", type=int, help="as numbered in Excel; 0 if there is no header")
-        pair = {"action": "append", "default": [], "metavar": "HEADER=VOCABULARY"}
+        pair: dict[str, Any] = {"action": "append", "default": [], "metavar": "HEADER=VOCABULARY"}
         parser.add_argument("--column", **pair, help="a column of lists of terms; naming any column ends the guessing")
         parser.add_argument("--whole", **pair, help="a column with one term a cell")
         parser.add_argument("--text", action="append", default=[], metavar="HEADER", help="a column of running text")

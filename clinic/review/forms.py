@@ -1,0 +1,5 @@
+from django import forms
+
+
+class UndoForm(forms.Form):
+    batch = forms.UUIDField()
