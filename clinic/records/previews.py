@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from django.http import HttpRequest
+
+from clinic.web.pages import query_number
 from ml import tables
 
 ROWS = 40
@@ -14,3 +17,11 @@ def read_preview(path: Path) -> list[tuple[str, list[list[str]]]]:
         (sheet.name, [[cell[:CHARACTERS] for cell in row] for row in sheet.rows])
         for sheet in tables.read_sheets(path, max_rows=ROWS)
     ]
+
+
+def picked(request: HttpRequest, sheets: dict[str, list[list[str]]]) -> tuple[str | None, int | None]:
+    """The sheet and header row that `records/sheet_picker.html` asked for. What is None is left to be guessed."""
+    sheet, header_row = request.GET.get("sheet"), query_number(request, "header_row")
+    if sheet not in sheets:
+        return None, None
+    return sheet, header_row if (header_row or 0) <= len(sheets[sheet]) else None

@@ -18,6 +18,7 @@ from clinic.records.forms import LayoutForm, UploadForm
 from clinic.records.layouts import Layout, guess_layout
 from clinic.records.marking import marked, marked_cells
 from clinic.records.models import Mention, Upload
+from clinic.records.previews import picked
 from clinic.records.summary import coverage_by_track, top_terms
 from clinic.review.models import AnswerLabel, Item, State
 from clinic.web.forms import bind, form_page, refusals_on
@@ -66,9 +67,7 @@ def columns(request: Request, upload_id: int) -> HttpResponse:
     if upload.ready:
         return redirect("records:upload", upload.pk)
     sheets = dict(upload.preview or [])
-    sheet = request.GET["sheet"] if request.GET.get("sheet") in sheets else None
-    header_row = query_number(request, "header_row")
-    guess = guess_layout(sheets, sheet, header_row if sheet and (header_row or 0) <= len(sheets[sheet]) else None)
+    guess = guess_layout(sheets, *picked(request, sheets))
     rows = sheets[guess.sheet]
     form = bind(LayoutForm, request, guess=guess, rows=rows)
     layout = form.layout()

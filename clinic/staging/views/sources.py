@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from clinic.accounts.access import Request, requires
 from clinic.jobs.models import Job, Status, latest_job
+from clinic.records.previews import picked
 from clinic.review.models import State
 from clinic.review.queues import Coverage
 from clinic.staging import actions
@@ -80,9 +81,7 @@ def columns(request: Request, source_id: int) -> HttpResponse:
     if not source.preview:
         return redirect("staging:source", source.pk)
     sheets = dict(source.preview)
-    sheet = request.GET["sheet"] if request.GET.get("sheet") in sheets else None
-    header_row = query_number(request, "header_row")
-    guess = guess_layout(sheets, sheet, header_row if sheet and (header_row or 0) <= len(sheets[sheet]) else None)
+    guess = guess_layout(sheets, *picked(request, sheets))
     form = bind(LayoutForm, request, guess=guess)
     if form.is_valid():
         with refusals_on(form):
