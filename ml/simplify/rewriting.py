@@ -15,11 +15,16 @@ from ml.simplify.sentences import is_chinese
 NETWORK = "network"
 SETTINGS_FILE = "decoding.json"
 FEWEST_WORDS = 4
+# An omission that flags the sentence counts as much as parroting a further tenth of it.
+DOUBT_COST = 0.1
 NOT_REWORDED = gettext_noop("Every rewriting changed a fact, so only the glossary was applied.")
 
 
 class Style(NamedTuple):
-    """The control words to try in turn. A candidate that keeps over `most_kept` of the word pairs is parroting."""
+    """The control words to try in turn, the last only if nothing has passed the checks.
+
+    A candidate that keeps over `most_kept` of the word pairs is parroting.
+    """
 
     controls: tuple[str, ...]
     most_kept: float
@@ -27,16 +32,15 @@ class Style(NamedTuple):
 
 STYLES = {
     "light": Style(("medium close hard",), 1),
-    "plain": Style(("medium free easy", "short free easy", "medium loose easy"), 0.6),
-    "simplest": Style(("short free easy", "medium free easy", "medium loose easy"), 0.6),
+    "plain": Style(("medium free easy", "short free easy", "medium close hard"), 0.6),
+    "simplest": Style(("short free easy", "medium free easy", "medium close hard"), 0.4),
 }
 
 
 class Candidate(NamedTuple):
     """The best sorts first."""
 
-    doubts: int
-    parroting: float
+    fault: float
     text: str
 
 
@@ -54,7 +58,7 @@ class T5Writer:
         for task, unreworded in zip(tasks, GlossaryWriter().propose(tasks), strict=True):
             texts = unreworded.texts
             if candidates := found.get(task):
-                candidates += filter(None, [judge(task, texts[0])])
+                candidates += filter(None, [_judge(task, texts[0])])
                 texts = [candidate.text for candidate in sorted(candidates)] + texts
             trouble = LONG_SENTENCE if task in too_long else NOT_REWORDED if found.get(task) == [] else ""
             proposals.append(Proposal(texts, trouble))
@@ -63,23 +67,27 @@ class T5Writer:
     def _search(self, tasks: list[Task]) -> dict[Task, list[Candidate]]:
         found: dict[Task, list[Candidate]] = {task: [] for task in tasks}
         attempt = 0
-        while tasks := [task for task in tasks if attempt < len(STYLES[task.level].controls)]:
+        while tasks := [task for task in tasks if _needs(attempt, task, found[task])]:
             decoded = self.decoder.decode([_prompt(task, attempt) for task in tasks], self.decoding)
             for task, texts in zip(tasks, decoded, strict=True):
-                found[task] += filter(None, (judge(task, text) for text in texts))
-            tasks = [task for task in tasks if all(doubts or parroting for doubts, parroting, _ in found[task])]
+                found[task] += filter(None, (_judge(task, text) for text in texts))
             attempt += 1
         return found
 
 
-def judge(task: Task, text: str) -> Candidate | None:
+def _judge(task: Task, text: str) -> Candidate | None:
     """None if the text changes a fact."""
     findings = facts.check(task.text, text, task.glossary)
     if facts.changes_facts(findings):
         return None
     doubts = sum(finding.weight == "doubt" and finding.reason != facts.AMBIGUOUS for finding in findings)
     kept = pairs.kept(pairs.words(without_asides(task.text)), pairs.words(text))
-    return Candidate(doubts, max(kept - STYLES[task.level].most_kept, 0), text)
+    return Candidate(DOUBT_COST * doubts + max(kept - STYLES[task.level].most_kept, 0), text)
+
+
+def _needs(attempt: int, task: Task, candidates: list[Candidate]) -> bool:
+    last = len(STYLES[task.level].controls) - 1
+    return all(candidate.fault for candidate in candidates) if attempt < last else attempt == last and not candidates
 
 
 def _prompt(task: Task, attempt: int) -> str:

@@ -22,7 +22,8 @@ SWAPS = {
     "unit": "mg>g days>weeks weeks>months months>years years>months hours>days minutes>hours 天>周 月>年 年>月 周>天",
     "direction": "increased>decreased reduced>increased reduce>raise higher>lower lower>higher more>less fewer>more "
     "better>worse improved>worsened improve>impair before>after after>before 加重>减轻 升高>降低 左>右 右>左 缓解>加剧",
-    "hedging": "may>will might>will probably>certainly possibly>surely suggest>prove suggests>proves 可能>一定 考虑>确诊",
+    "hedging": "may>will might>will probably>certainly possibly>surely suggest>prove "
+    "suggests>proves 可能>一定 考虑>确诊",
 }
 EDITS = {
     "number": (r"[0-9]+", lambda found: str(int(found[0]) + 3)),
