@@ -6,6 +6,7 @@ from clinic.review.capabilities import Capability, register
 METRIC_NAMES = {
     "precision": _("Precision"),
     "recall": _("Recall"),
+    "f1": "F1",
     "accuracy": _("Whole answer right"),
     "top5_recall": _("Right term in the top five"),
     "unflagged_share": _("Share unflagged"),

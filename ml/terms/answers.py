@@ -27,6 +27,7 @@ NOW_LISTED = gettext_noop("An earlier decision found no term for this wording, b
 MAX_CANDIDATES = 10
 EXACT_CONFIDENCE = 0.99
 COMPLETED_CONFIDENCE = 0.98
+SPELT_OUT_CONFIDENCE = 0.7
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,9 @@ def choose(ranking: Ranking, policy: Policy) -> Choice:
     given = [probability[term] for term in kept]
     left = [p for term, p in probability.items() if term not in kept]
     whole = prod(given or [0.5]) * prod([1 - p for p in left])
+    if split and kept == labels:
+        # The ranker scores the parts as rivals, so its probabilities say nothing about the two together.
+        whole = SPELT_OUT_CONFIDENCE
     signals = [1, _logit(whole), _logit(min(given, default=0.5)), _logit(max(left, default=0)), len(kept) > 1]
     said, closest = set(ranking.key), set("".join(wording[term] for term in kept) or ranking.key)
     novelty = [log(len(ranking.key) / 5), log1p(len(said - closest)), log1p(len(closest - said))]

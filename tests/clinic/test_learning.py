@@ -1,18 +1,19 @@
 import io
 import json
 import zipfile
+from datetime import timedelta
 from itertools import product
 
 import pytest
 from django.core.files.base import ContentFile
+from django.utils import timezone
 
 from clinic.errors import Conflict
 from clinic.jobs import actions as jobs
 from clinic.review.actions.decisions import decide, undo
 from clinic.review.actions.items import is_held_out
 from clinic.review.models import State
-from clinic.training import actions, quality
-from clinic.training.handlers import start_triggered_runs
+from clinic.training import actions, handlers, quality
 from clinic.training.models import Comparison
 from ml.messages import InputError
 from tests.clinic.steps import answer, current_terms, import_records, import_sheet, run_jobs, verdict
@@ -122,11 +123,23 @@ def test_a_trigger_starts_one_run_and_promotes_nothing(researcher, doctor, admin
     import_records(researcher, *TRAIN_SIDE[:2])
     for text, runs in zip(TRAIN_SIDE, (1, 2), strict=False):
         answer(doctor, track, text, "头痛")
-        start_triggered_runs()
-        start_triggered_runs()
+        handlers.start_triggered_runs()
+        handlers.start_triggered_runs()
         assert track.runs.count() == runs
     run_jobs()
     assert (track.versions.count(), track.live().version.number) == (2, 1)
+
+
+def test_nightly_retraining_waits_for_the_night_and_runs_once(researcher, doctor, admin, track, monkeypatch):
+    actions.configure(actor=admin, track=track, double_review=False, retrain_after=None, retrain_nightly=True)
+    track.runs.update(created=timezone.now() - timedelta(days=2))
+    import_records(researcher, *TRAIN_SIDE[:3])
+    for text, night, runs in zip(TRAIN_SIDE, (range(0), range(24), range(24)), (1, 2, 2), strict=False):
+        monkeypatch.setattr(handlers, "NIGHT_HOURS", night)
+        answer(doctor, track, text, "头痛")
+        handlers.start_triggered_runs()
+        run_jobs()
+        assert track.runs.count() == runs
 
 
 def test_a_cancelled_run_can_be_resumed(researcher, admin, vocabulary, track):
