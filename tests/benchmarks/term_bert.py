@@ -11,8 +11,7 @@ from pathlib import Path
 from ml import folders
 from ml.contract import Run
 from ml.terms import engine
-
-SETS = ("tcm-symptoms", "tcm-treatments", "tcm-patterns", "lay-symptoms", "procedures", "diagnoses")
+from tests.benchmarks.terms import SETS
 
 
 def measure(folder, work, arguments):

@@ -15,7 +15,7 @@ from ml.terms.known import MAX_CHARACTERS, Known
 MIN_CANDIDATES, MAX_CANDIDATES = 3, 12
 # BERT does not lift a candidate to the top from further behind than this.
 MIN_SHARE_OF_BEST = 0.01
-SURE_FROM = 0.97
+SURE_FROM = 0.9
 CHUNK = 64
 CACHE_TOKENS = 300_000
 

@@ -50,7 +50,7 @@ def split(data: Dataset, frequent_only: bool, seed: int) -> Split:
 def compare(sets: Mapping[str, Split], scale: Scale, run: Run) -> dict[str, Json]:
     """Trains one family on all the sets together, and reports on each."""
     isomorphic = [Name(kind, number) for kind, _ in INSPECTED for number in range(1, scale.members + 1)]
-    names = list(dict.fromkeys([*COMPARED, *inspection.ocmh_members(scale.members), *isomorphic]))
+    names = list(dict.fromkeys([*INSPECTED, *inspection.ocmh_members(scale.members), *COMPARED, *isomorphic]))
     train = [pair for own in sets.values() for pair in own.train]
     family = converters.train_family(names, train, [pair for own in sets.values() for pair in own.dev], scale, run)
     return {name: _report(family, train, own.test, scale.members, run.seed) for name, own in sets.items()}
