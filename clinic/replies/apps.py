@@ -33,7 +33,7 @@ class RepliesConfig(AppConfig):
                 writes_text=True,
                 always_review=True,
                 prepare=prepare,
-                metric_names=METRIC_NAMES,  # type: ignore[arg-type]
+                metric_names=METRIC_NAMES,
                 study_prompt=lambda line: transcript([Turn(**turn) for turn in line.get("turns", [])]),
             )
         )

@@ -50,7 +50,8 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
     run.report(Progress(READING, 0))
     triples = read_triples(Path(run.options.get("knowledge", STARTER)))
     (folder / GRAPH).write_text(json.dumps(triples, ensure_ascii=False), encoding="utf-8")
-    acts, utterances = None, []
+    acts = None
+    utterances: list[Turn] = []
     if "acts" in run.options:
         utterances, labels = read_acts(Path(run.options["acts"]))
         acts = ActModel.train(utterances, labels, run)

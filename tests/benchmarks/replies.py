@@ -1,6 +1,6 @@
 """Reply drafting on COVID-Dialogue and IMCS-21's acts.
 
-python -m tests.benchmarks.replies drafts [--model MODEL] [--folds 3]
+python -m tests.benchmarks.replies drafts [--model MODEL] [--folds 2]
 python -m tests.benchmarks.replies acts
 python -m tests.benchmarks.replies networks [--epochs 2]
 """
@@ -96,7 +96,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["drafts", "acts", "networks"])
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--folds", type=int, default=3)
+    parser.add_argument("--folds", type=int, default=2)
     parser.add_argument("--epochs", default="2")
     given = parser.parse_args()
     {"drafts": drafts, "acts": acts, "networks": networks}[given.what](given)
