@@ -76,7 +76,8 @@ def train_matchers(
     taught = [case for case in cases if case.labels and case.ranking.key in known.decided]
     taught += _synonym_cases(model, {case.ranking.key for case in cases}, run.seed)
     unsure = [case.ranking for case in cases if needs_opinion(case.ranking, known)]
-    matchers, opinions = [], {}
+    matchers = []
+    opinions: dict[str, NDArray] = {}
     for fold in range(FOLDS):
         part = part_of(run, 0.15 + 0.85 * fold / FOLDS, 0.15 + 0.85 * (fold + 1) / FOLDS)
         lessons = [_lesson(case, known) for case in taught if fold_of(case.ranking.key) != fold]

@@ -39,7 +39,7 @@ def _results(arguments: argparse.Namespace) -> Json:
         str(folder): split(engine.read_dataset([folder]), not arguments.all_terms, arguments.seed)
         for folder in arguments.data
     }
-    results = {}
+    results: Json = {}
     for group in [sets] if arguments.pooled else [{name: own} for name, own in sets.items()]:
         with tempfile.TemporaryDirectory() as scratch:
             # Named after the experiment, so that another one never resumes from it.
