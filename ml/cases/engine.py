@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ml.cases import network, report
+from ml.cases import language_model, network, report
 from ml.cases.corpus import Description, clean, read_descriptions, read_words, tidy
 from ml.cases.fingerprints import Fingerprints
 from ml.cases.generator import Generator, perplexity
@@ -72,14 +72,16 @@ def read_examples(file: Path) -> list[Example]:
 
 
 def train(data: Dataset, folder: Path, run: Run) -> Json:
-    recipe = Recipe.of(run)
     run.report(Progress(CLEANING, 0.0))
     # Held-out descriptions come first, so that of two equal ones it is the training side's that is dropped.
     everything = _descriptions([*data.dev, *data.train])
+    Guard.of(description.text for description in everything).fingerprints.save(folder)
+    if run.method == "endpoint":
+        return language_model.save(data, folder, run)
+    recipe = Recipe.of(run)
     cleaned = clean(everything)
     real, held_out = _split(cleaned.kept, len(data.dev))
     words = _words(data.vocabulary)
-    Guard.of(description.text for description in everything).fingerprints.save(folder)
 
     notes = [FEW] if len(real) < FEW_DESCRIPTIONS else []
     reworded, segmenter = [], None
@@ -123,14 +125,19 @@ def load(folder: Path, method: str, overrides: Overrides) -> CasePredictor:
         words = _words(overrides.vocabulary)
     elif (folder / WORDS_FILE).exists():
         words = json.loads((folder / WORDS_FILE).read_bytes())
-    return CasePredictor(Generator.load(folder), Guard(Fingerprints.load(folder)), Dictionary(words))
+    writer = language_model.LanguageModel(folder) if method == "endpoint" else Generator.load(folder)
+    return CasePredictor(writer, Guard(Fingerprints.load(folder)), Dictionary(words))
 
 
 def evaluate(predictor: CasePredictor, examples: Sequence[Example]) -> Evaluation:
     if not examples:
         raise InputError(gettext_noop("There are no descriptions to evaluate the model on."))
+    if not isinstance(predictor.generator, Generator):
+        return Evaluation({}, [], [])  # Its openings would come from records, and it gives no likelihoods.
     return report.evaluate(
-        predictor, [Description(d.row, tidy(d.topic), tidy(d.text)) for d in _descriptions(examples)]
+        predictor,
+        predictor.generator,
+        [Description(d.row, tidy(d.topic), tidy(d.text)) for d in _descriptions(examples)],
     )
 
 

@@ -7,7 +7,9 @@ from ml.cases.clinical import term_spans
 from ml.cases.corpus import MAX_TOPIC, tidy
 from ml.cases.generator import Generator, Request
 from ml.cases.guards import Guard
+from ml.cases.language_model import LanguageModel
 from ml.contract import Json
+from ml.endpoint import EndpointError
 from ml.messages import gettext_noop
 from ml.segmentation import Dictionary
 
@@ -21,7 +23,7 @@ NO_DRAW = gettext_noop("No attempt passed the checks. Try another opening or see
 
 
 class CasePredictor:
-    def __init__(self, generator: Generator, guard: Guard, dictionary: Dictionary) -> None:
+    def __init__(self, generator: Generator | LanguageModel, guard: Guard, dictionary: Dictionary) -> None:
         self.generator, self.guard, self.dictionary = generator, guard, dictionary
 
     def predict(self, inputs: Sequence[Json]) -> list[Json]:
@@ -36,6 +38,10 @@ class CasePredictor:
         for attempt in range(DRAWS):
             texts = self.generator.draw([replace(r, seed=f"{r.seed} {attempt}") for r in pending.values()])
             for number, text in zip(list(pending), texts, strict=True):
+                if isinstance(text, EndpointError):
+                    outputs[number] = self._output("", [text.reason])
+                    del pending[number]
+                    continue
                 verdict = self.guard.check(text)
                 if faults := verdict.leaks + verdict.flaws:
                     outputs[number] = self._output("", [NO_DRAW, *faults])

@@ -16,7 +16,7 @@ from rapidfuzz.distance import LCSseq
 
 from ml.cases import network
 from ml.cases.corpus import Description
-from ml.cases.generator import perplexity
+from ml.cases.generator import Generator, perplexity
 from ml.cases.ngrams import pad
 from ml.cases.predictor import CasePredictor
 from ml.contract import Evaluation, Json
@@ -29,8 +29,8 @@ COMPARED = 100
 BERTSCORE_LAYERS = 8
 
 
-def evaluate(predictor: CasePredictor, held_out: Sequence[Description]) -> Evaluation:
-    generator, fingerprints = predictor.generator, predictor.guard.fingerprints
+def evaluate(predictor: CasePredictor, generator: Generator, held_out: Sequence[Description]) -> Evaluation:
+    fingerprints = predictor.guard.fingerprints
     likelihoods = [generator.log_likelihood(description) for description in held_out]
     outputs = predictor.predict(
         [{"topic": d.topic, "opening": d.text[:OPENING], "seed": seed} for seed, d in enumerate(held_out)]

@@ -7,6 +7,7 @@ from clinic.cases.models import Corpus
 from clinic.records.models import Record
 from clinic.review import datasets
 from tests.clinic.steps import csv_file, run_jobs
+from tests.language_model import language_model
 from tests.ml.tiny_case_models import tiny_bert
 from tests.ml.tiny_pkuseg import train_tiny_pkuseg
 
@@ -88,3 +89,21 @@ def test_texts_are_written_guarded_edited_exported_and_learnt_from(visit, resear
     figures = {str(name): values for name, *values in client.get(report).context["rows"]}
     assert min(figures["Perplexity (lower is better)"][:2]) > 1
     assert all(0 <= value <= 1 for value in figures["ROUGE-L"])
+
+
+def test_the_hospitals_language_model_is_guarded_and_sent_no_record(visit, researcher, admin, corpus):
+    records = [decision.answer.output["text"] for decision in datasets.confirmed(corpus.track)]
+    with language_model() as server:
+        visit(admin).post(f"/models/{corpus.track_id}/endpoint/", server.options)
+        run_jobs()
+        replies = iter([records[0], f"<think>写一段</think>{EDIT}"])
+        server.answer = lambda prompt: next(replies)
+        visit(researcher).post(f"/cases/{corpus.pk}/texts/", {"topic": "肺癌", "count": 1})
+        run_jobs()
+    assert corpus.synthetic_items().get().suggestion.output["text"] == EDIT
+    sent = "".join(message["content"] for request in server.requests for message in request["messages"])
+    assert not [record for record in records if record[:12] in sent]
+
+    visit(researcher).post(f"/cases/{corpus.pk}/texts/", {"topic": "肺癌", "count": 1})
+    run_jobs()
+    assert "could not be reached" in visit(researcher).get(f"/cases/{corpus.pk}/texts/").text
