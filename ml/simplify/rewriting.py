@@ -32,7 +32,7 @@ class Style(NamedTuple):
 
 STYLES = {
     "light": Style(("medium close hard",), 1),
-    "plain": Style(("medium free easy", "short free easy", "medium close hard"), 0.6),
+    "plain": Style(("long free easy", "medium free easy", "medium close hard"), 0.6),
     "simplest": Style(("short free easy", "medium free easy", "medium close hard"), 0.4),
 }
 

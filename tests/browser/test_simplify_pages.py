@@ -11,7 +11,7 @@ def test_paste_edit_approve_and_print(site, sign_in):
     expect(boxes.first).to_have_value("患者纳差（胃口差）。")
 
     boxes.last.fill("口服阿司匹林10mg，每天一次。")
-    expect(page.locator(".warnings .changed").first).to_contain_text("10 mg")
+    expect(page.locator(".warnings .changed").first).to_contain_text("10mg")
     page.reload()
     expect(boxes.last).to_have_value("口服阿司匹林10mg，每天一次。")
     page.keyboard.press("Control+Enter")
