@@ -20,6 +20,7 @@ from ml.cases.generator import Generator, perplexity
 from ml.cases.ngrams import pad
 from ml.cases.predictor import CasePredictor
 from ml.contract import Evaluation, Json
+from ml.diversity import distinct
 from ml.messages import InputError
 from ml.neural.device import device
 from ml.neural.pretrained import load_model, load_tokenizer
@@ -81,11 +82,6 @@ def cosine(text: str, reference: str) -> float:
     one, other = Counter(text), Counter(reference)
     norms = math.hypot(*one.values()) * math.hypot(*other.values())
     return sum(count * other[character] for character, count in one.items()) / (norms or 1)
-
-
-def distinct(texts: Sequence[str], n: int) -> float:
-    grams = [text[at : at + n] for text in texts for at in range(len(text) - n + 1)]
-    return len(set(grams)) / (len(grams) or 1)
 
 
 def _another(held_out: Sequence[Description], number: int, chance: random.Random) -> str:

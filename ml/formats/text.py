@@ -87,10 +87,16 @@ def _find_separator(sample: str, *, is_csv: bool) -> str:
         rows = _sample_rows(sample, separator, quoted=separator != "\t" or _is_quoted(sample, separator))
         in_prose = separator != "\t"
         # One short word over lines such as 头痛,发热 is their header, and not the title of a wider table.
-        if in_prose and _BARE_HEADER.match(sample) and not any(re.search(r"\d", row[0]) for row in rows):
+        if in_prose and _BARE_HEADER.match(sample) and not _is_plainly_a_table(rows):
             continue
         fits[separator] = _fit([len(row) for row in rows], may_be_ragged=is_csv or not in_prose)
     return max(fits, key=fits.__getitem__)
+
+
+def _is_plainly_a_table(rows: list[list[str]]) -> bool:
+    """It has ids in its first column, or too many equally long rows for lists of terms."""
+    widths = [len(row) for row in rows[1:]]
+    return any(re.search(r"\d", row[0]) for row in rows) or (len(set(widths)) == 1 and sum(widths) >= 12)
 
 
 def _fit(widths: list[int], *, may_be_ragged: bool) -> float:

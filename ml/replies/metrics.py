@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sacrebleu.metrics import BLEU
 
 from ml.contract import Json
+from ml.diversity import distinct
 from ml.replies.drugs import DRUG
 from ml.replies.findings import Names, mentions
 from ml.replies.wording import fold
@@ -26,11 +27,6 @@ def text_metrics(drafts: Sequence[str], references: Sequence[str], names: Names)
 
 def sentence_bleu(draft: str, reference: str) -> float:
     return _SENTENCE_BLEU.sentence_score(draft, [reference]).score
-
-
-def distinct(texts: Sequence[str], n: int) -> float:
-    grams = [text[at : at + n] for text in texts for at in range(len(text) - n + 1)]
-    return len(set(grams)) / (len(grams) or 1)
 
 
 def entity_f1(drafts: Sequence[str], references: Sequence[str], names: Names) -> float:
