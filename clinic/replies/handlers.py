@@ -10,7 +10,7 @@ from clinic.replies.importing import read_consultations
 from clinic.replies.models import GraphSource, GraphTriple, the_track
 from clinic.review.actions.items import locked, request_suggestions
 from clinic.review.handlers import Suggester
-from clinic.review.predictors import predictor
+from clinic.review.predictors import load_live
 from ml.messages import InputError, gettext_noop
 from ml.replies.knowledge import read_triples
 
@@ -30,13 +30,7 @@ def draft_reply(work: Work) -> None:
                 suggester.save(items, answers)
 
 
-def load_model() -> None:
-    track = the_track()
-    if live := track.live():
-        predictor(track, live.version, live.threshold)
-
-
-warm_up("predict", load_model)
+warm_up("predict", lambda: load_live("replies"))
 
 
 @job_kind("import_consultations", title=_("Import consultations"), queue="cpu")

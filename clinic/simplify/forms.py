@@ -57,10 +57,6 @@ class ApprovalForm(forms.Form):
     acknowledged = forms.BooleanField(required=False)
 
 
-class UndoForm(forms.Form):
-    batch = forms.UUIDField()
-
-
 class EntryForm(forms.Form):
     term = forms.CharField(label=_("Term or abbreviation"), max_length=MAX_TERM_LENGTH)
     plain = forms.CharField(

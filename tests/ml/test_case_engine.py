@@ -16,6 +16,7 @@ from ml.cases.blend import Blend, Past
 from ml.cases.contradictions import SIDES
 from ml.cases.stepping import RowCache, quantized
 from ml.contract import Dataset, Example, Overrides, Run, Term
+from ml.diversity import distinct
 from ml.messages import InputError
 from tests.ml.tiny_case_models import STARTER, tiny_bert, tiny_gpt2
 from tests.ml.tiny_pkuseg import train_tiny_pkuseg
@@ -210,7 +211,7 @@ def test_the_baseline_continues_an_opening():
 def test_metrics_on_worked_examples():
     assert report.rouge_l("右肺结节", "右下肺小结节") == pytest.approx(0.8)
     assert report.cosine("咳咳痰", "咳血") == pytest.approx(2 / math.sqrt(5 * 2))
-    assert report.distinct(["咳嗽咳嗽", "咳嗽"], 2) == 0.5
+    assert distinct(["咳嗽咳嗽", "咳嗽"], 2) == 0.5
 
 
 @given(st.text(min_size=1), st.text())

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ml import folders
 from ml.contract import Dataset, Example, Run
+from ml.diversity import distinct
 from ml.messages import InputError
 from ml.replies import engine, metrics
 from ml.replies.dialogue import Turn, as_line, exchanges, parse_transcript, transcript
@@ -194,7 +195,7 @@ def test_metrics_on_a_worked_example():
     assert figures["bleu_1"] == pytest.approx(75)
     assert figures["bleu_2"] == pytest.approx(100 * math.sqrt(3 / 4 * 1 / 3))
     assert figures["entity_f1"] == 1
-    assert metrics.distinct(["好的好的", "好的"], 2) == 2 / 4
+    assert distinct(["好的好的", "好的"], 2) == 2 / 4
 
 
 TOY = [

@@ -20,8 +20,8 @@ from clinic.jobs.models import Job
 from clinic.replies.graph import StoredGraph
 from clinic.replies.models import Consultation, the_track
 from clinic.review.actions import decisions
-from clinic.review.actions.items import digest, ensure_items, is_held_out, lock
-from clinic.review.models import Answer, Item
+from clinic.review.actions.items import digest, ensure_items, erase_texts, is_held_out, lock
+from clinic.review.models import Item
 from ml import tables
 from ml.contract import Json
 from ml.identifiers import mask
@@ -159,9 +159,7 @@ def erase(*, actor: User, consultation: Consultation) -> None:
         raise PermissionDenied
     track = the_track()
     lock(track)
-    items = track.items.filter(key__startswith=consultation.key_prefix)
-    items.update(extra=None, occurrences=0, cleared=False)
-    Answer.objects.filter(item__in=items).update(output={"text": ""})
+    erase_texts(track.items.filter(key__startswith=consultation.key_prefix))
     audit(actor, "erase_consultation", consultation)
     consultation.delete()
 

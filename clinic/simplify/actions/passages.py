@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
-from django.db.models import QuerySet
 
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User
@@ -13,8 +12,8 @@ from clinic.errors import Conflict
 from clinic.files import base_name, data_path, store_sheet
 from clinic.jobs.actions import enqueue
 from clinic.review.actions import claims, decisions
-from clinic.review.actions.items import is_held_out, locked
-from clinic.review.models import Answer, Decision, Item, Track
+from clinic.review.actions.items import erase_texts, is_held_out, locked
+from clinic.review.models import Decision, Item, Track
 from clinic.simplify import drafts
 from clinic.simplify.models import Passage, Source, TypedText, current_glossary, the_track
 from ml.identifiers import mask
@@ -86,7 +85,7 @@ def write_again(*, actor: User, passage: Passage, level: str) -> None:
     if not locked(old).filter(decision=None, occurrences__gt=0):
         raise Conflict(gettext_noop("An approved text cannot be written again. Undo the approval first."))
     claim = old.values("claimed_by_id", "claimed_until").get()
-    _erase(old)
+    erase_texts(old)
     passage.item = new_item(passage.item.track, passage.source, passage.original, level, current_glossary())
     vars(passage.item).update(claim)
     passage.item.save()
@@ -121,17 +120,11 @@ def delete_source(*, actor: User, source: Source) -> None:
     """Erase the texts with their drafts and corrections. Who decided, and when, stays on record."""
     _authorise_owner(actor, source)
     audit(actor, "delete_passages", source)
-    _erase(Item.objects.filter(simplify_passage__source=source))
+    erase_texts(Item.objects.filter(simplify_passage__source=source))
     if source.file:
         path = data_path(source.file)
         transaction.on_commit(lambda: path.unlink(missing_ok=True))
     source.delete()
-
-
-def _erase(items: QuerySet[Item]) -> None:
-    # First, because it waits for a worker that is saving a draft.
-    items.update(text="", extra=None, occurrences=0, cleared=False)
-    Answer.objects.filter(item__in=items).update(output={"text": ""})
 
 
 def _request_drafts(source: Source) -> None:

@@ -17,10 +17,11 @@ from clinic.errors import Conflict, translate
 from clinic.jobs.models import latest_job
 from clinic.review import queues
 from clinic.review.actions import claims, decisions
+from clinic.review.forms import UndoForm
 from clinic.review.models import State, Track
 from clinic.simplify import drafts, handouts
 from clinic.simplify.actions import passages as actions
-from clinic.simplify.forms import ApprovalForm, CheckForm, LevelForm, UndoForm
+from clinic.simplify.forms import ApprovalForm, CheckForm, LevelForm
 from clinic.simplify.models import Passage
 from clinic.simplify.views.sources import writers
 from clinic.web.forms import cleaned
