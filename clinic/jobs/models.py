@@ -1,3 +1,4 @@
+from contextvars import ContextVar
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -19,6 +20,7 @@ class Status(models.TextChoices):
 
 
 ACTIVE = [Status.QUEUED, Status.RUNNING]
+request_started: ContextVar[datetime | None] = ContextVar("request_started", default=None)
 
 
 def lease() -> timedelta:
@@ -87,7 +89,14 @@ class Job(models.Model):
 
 
 def latest_job(kind: str, subject: object) -> Job | None:
-    return Job.objects.filter(key=f"{kind}:{subject}").last()
+    """In a request, a job that ended since it began still counts as running.
+
+    The page may have read its data before the job saved, so it must poll once more and be drawn again.
+    """
+    job, started = Job.objects.filter(key=f"{kind}:{subject}").last(), request_started.get()
+    if job and job.finished and started and job.finished >= started:
+        job.status = Status.RUNNING
+    return job
 
 
 class Worker(models.Model):

@@ -19,6 +19,11 @@ def upload(page, url, tmp_path, text):
     expect(page.locator(".job")).to_have_count(0)
 
 
+def open_queue(page):
+    page.get_by_role("link", name="审核").click()
+    expect(page.locator(".coverage-slot .bar")).to_be_visible()
+
+
 def search_and_take(page, letters, term):
     page.keyboard.press("/")
     page.keyboard.type(letters)
@@ -39,7 +44,7 @@ def test_first_start_upload_review_download_and_a_clean_stop(new_page, tmp_path)
 
         upload(page, site.url, tmp_path, RECORDS)
         results = page.url
-        page.get_by_role("link", name="审核").click()
+        open_queue(page)
         wording = page.locator(".wording")
         expect(wording).to_have_text("脑壳昏沉")
         page.keyboard.press("n")
@@ -83,7 +88,7 @@ def test_input_survives_an_input_method_a_network_drop_and_signing_in_again(site
     site.add_users(ward=["doctor", "researcher"])
     page = sign_in("ward")
     upload(page, site.url, tmp_path, "症状\n脑壳昏沉\n")
-    page.get_by_role("link", name="审核").click()
+    open_queue(page)
     search_and_take(page, "touyun", "头晕")
 
     steps = []

@@ -41,8 +41,6 @@ def versions(admin, researcher, monkeypatch):
         training.retrain(actor=admin, track=track, method="glossary")
         run_jobs()
     live, candidate = track.versions.order_by("number")
-    training.promote(actor=admin, version=live)
-    run_jobs()
     return live, candidate
 
 

@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 from django.core.files.base import ContentFile
 
-from clinic.jobs.models import Job
-from clinic.records import actions
+from clinic.jobs.models import Job, latest_job
+from clinic.records import actions, views
 from clinic.records.layouts import guess_layout
 from clinic.records.models import Mention, Record, Upload
 from clinic.review.models import Item, State
@@ -108,6 +108,12 @@ def test_a_fault_far_down_names_its_row_and_imports_nothing(visit, researcher, t
 def test_the_page_says_so_when_no_worker_is_alive(visit, researcher):
     page = visit(researcher).post("/uploads/", {"file": csv_file("症状\n发热\n")}, follow=True)
     assert "No worker is running" in page.text
+
+
+def test_a_page_polls_again_if_its_job_ends_while_it_is_drawn(visit, researcher, track, monkeypatch):
+    upload, job = start_import(researcher, csv_file("症状\n发热\n"))
+    monkeypatch.setattr(views, "latest_job", lambda *key: run_jobs() or latest_job(*key))
+    assert f'hx-get="/jobs/{job.pk}/"' in visit(researcher).get(f"/uploads/{upload.pk}/").text
 
 
 def test_records_are_found_by_standard_term_and_shown_as_text(visit, researcher, track):

@@ -35,9 +35,10 @@ def tracks(request: Request) -> HttpResponse:
 @admins
 def track(request: Request, track_id: int) -> HttpResponse:
     track = get_object_or_404(Track, pk=track_id)
-    standing = _standing(track)
     run = track.runs.select_related("job").last()
     importing = Job.objects.filter(key__startswith=f"import_model:{track.pk}:").last()
+    # After the jobs, so that a version saved meanwhile is not missed.
+    standing = _standing(track)
     context = {
         "methods": METHODS[track.capability].items(),
         "method": actions.default_method(track),
