@@ -56,7 +56,7 @@ def follow(user, path):
     """Wait as the page does: poll its job's progress, and load it again when the job ends."""
     while job := re.search(r'hx-get="(/jobs/\d+/)"', (page := user.get(path)).text):
         wait_for(lambda job=job: "hx-trigger" not in user.get(job[1]).text, 3600, "a job")
-    assert "notice error" not in page.text, page.text
+    assert "tag failed" not in page.text, "a job failed"
     return page
 
 
