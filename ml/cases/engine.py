@@ -16,6 +16,7 @@ from ml.cases.searcher import expand
 from ml.cases.training import Recipe, train_generator
 from ml.contract import Dataset, Evaluation, Example, Json, Overrides, Progress, Run, Term
 from ml.folders import LOCAL
+from ml.jsonl import read_jsonl
 from ml.messages import InputError, gettext_noop
 from ml.neural.device import on_gpu
 from ml.segmentation import GENERAL, MEDICINE, Dictionary, load_segmenter
@@ -59,16 +60,13 @@ def read_examples(file: Path) -> list[Example]:
     """JSON Lines of `text` and an optional `topic`, or a table with those columns."""
     if file.suffix.lower() != ".jsonl":
         return [Example({"topic": d.topic}, {"text": d.text}) for d in read_descriptions(file)]
-    examples = []
-    for number, line in enumerate(file.read_bytes().splitlines(), 1):
-        if line.strip():
-            try:
-                parsed = json.loads(line)
-                examples.append(Example({"topic": "" + (parsed.get("topic") or "")}, {"text": "" + parsed["text"]}))
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-                message = gettext_noop("Line %(line)s of %(file)s is not a JSON object in UTF-8 with a text.")
-                raise InputError(message, line=number, file=file.name) from error
-    return examples
+    bad_line = gettext_noop("Line %(line)s of %(file)s is not a JSON object in UTF-8 with a text.")
+    return read_jsonl(file, _example, bad_line)
+
+
+def _example(row: Json) -> Example:
+    # Adding to "" refuses anything that is not text.
+    return Example({"topic": "" + (row.get("topic") or "")}, {"text": "" + row["text"]})
 
 
 def train(data: Dataset, folder: Path, run: Run) -> Json:

@@ -1,12 +1,12 @@
 """Examples: reading them from JSON Lines, and taking them apart into pairs of sentences."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ml.contract import Dataset, Example
-from ml.messages import InputError, gettext_noop
+from ml.contract import Dataset, Example, Json
+from ml.jsonl import read_jsonl
+from ml.messages import gettext_noop
 
 BAD_LINE = gettext_noop("Line %(line)s of %(file)s is not a JSON object with a source and a list of references.")
 
@@ -23,20 +23,14 @@ def read_dataset(folders: Sequence[Path]) -> Dataset:
 
 
 def read_examples(file: Path) -> list[Example]:
-    examples = []
-    for number, line in enumerate(file.read_bytes().splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-            source, texts = row["source"], row["references"]
-            valid = isinstance(texts, list) and texts and all(isinstance(text, str) for text in [source, *texts])
-        except (ValueError, TypeError, KeyError, RecursionError):
-            valid = False
-        if not valid:
-            raise InputError(BAD_LINE, line=number, file=file.name)
-        examples.append(Example({"text": source}, {"text": texts[0], "references": texts}))
-    return examples
+    return read_jsonl(file, _example, BAD_LINE)
+
+
+def _example(row: Json) -> Example:
+    source, texts = row["source"], row["references"]
+    if not (isinstance(texts, list) and texts and all(isinstance(text, str) for text in [source, *texts])):
+        raise ValueError
+    return Example({"text": source}, {"text": texts[0], "references": texts})
 
 
 def references(example: Example) -> list[str]:

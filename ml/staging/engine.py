@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ml.contract import Dataset, Evaluation, Example, Json, Overrides, Progress, Run
+from ml.jsonl import read_jsonl
 from ml.messages import InputError, gettext_noop
 from ml.staging import calibration, groups, metrics
 from ml.staging.case import Case, read_case
@@ -40,21 +41,16 @@ def read_dataset(folders: Sequence[Path]) -> Dataset:
 
 
 def read_examples(file: Path) -> list[Example]:
-    examples = []
-    for number, line in enumerate(file.read_bytes().splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-            target = {key: row[key] or None for key in TARGET_KEYS if key in row}
-            labels_are_text = all(isinstance(value, str | None) for value in target.values())
-            valid = isinstance(row["text"], str) and target and labels_are_text
-        except (ValueError, TypeError, KeyError, RecursionError):
-            valid = False
-        if not valid or target.get("stage") not in (None, *groups.STAGES):
-            raise InputError(BAD_LINE, line=number, file=file.name)
-        examples.append(Example({key: row[key] for key in INPUT_KEYS if key in row}, target))
-    return examples
+    return read_jsonl(file, _example, BAD_LINE)
+
+
+def _example(row: Json) -> Example:
+    target = {key: row[key] or None for key in TARGET_KEYS if key in row}
+    labels_are_text = all(isinstance(value, str | None) for value in target.values())
+    valid = isinstance(row["text"], str) and target and labels_are_text
+    if not valid or target.get("stage") not in (None, *groups.STAGES):
+        raise ValueError
+    return Example({key: row[key] for key in INPUT_KEYS if key in row}, target)
 
 
 def train(data: Dataset, folder: Path, run: Run) -> Json:
