@@ -4,6 +4,7 @@ urlpatterns = [
     path("", include("clinic.home.urls")),
     path("", include("clinic.accounts.urls")),
     path("", include("clinic.terms.urls")),
+    path("api/", include("clinic.api.urls")),
     path("jobs/", include("clinic.jobs.urls")),
     path("uploads/", include("clinic.records.urls")),
     path("staging/", include("clinic.staging.urls")),

@@ -47,8 +47,8 @@ def export_path(upload: Upload, table: str) -> Path:
 
 
 class Exporter:
-    def __init__(self, upload: Upload, report: Callable[[int], None]) -> None:
-        """`report` is told each time a number of records has been read."""
+    def __init__(self, upload: Upload, report: Callable[[float], None]) -> None:
+        """`report` is told the share that is done."""
         self.upload = upload
         self.report = report
         self.layout = Layout.of(upload)
@@ -197,4 +197,4 @@ class Exporter:
             for pk, last_row, identifier, text in chunk:
                 found = [Found(cell, text[start:end], item) for start, end, cell, item in sorted(spans[pk])]
                 yield Row(last_row, identifier, found)
-            self.report(len(chunk))
+            self.report(min(1, last_row / self.upload.record_count))

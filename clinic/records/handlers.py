@@ -11,8 +11,6 @@ from clinic.records.models import Upload
 from clinic.records.previews import read_preview
 from ml.messages import InputError, gettext_noop
 
-WORKBOOK_PASSES = 4
-
 
 def _upload(work: Work) -> Upload:
     if upload := Upload.objects.filter(pk=work.arguments["upload"]).first():
@@ -38,14 +36,6 @@ def import_records(work: Work) -> None:
 @job_kind("export", title=_("Export results"), queue="cpu")
 def export(work: Work) -> None:
     upload, table = _upload(work), work.arguments["table"]
-    total = upload.record_count * (WORKBOOK_PASSES if table == "workbook" else 1)
-    read = 0
-
-    def report(records: int) -> None:
-        nonlocal read
-        read += records
-        work.report(read / total)
-
     with translation.override(work.arguments["language"]), written_whole(export_path(upload, table)) as out:
-        Exporter(upload, report).write(table, out)
+        Exporter(upload, work.report).write(table, out)
         work.report(1)

@@ -2,7 +2,6 @@ from pathlib import PurePath
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,13 +16,13 @@ from clinic.records.exporting import EXPORTS, export_path
 from clinic.records.forms import LayoutForm, UploadForm
 from clinic.records.layouts import Layout, guess_layout
 from clinic.records.marking import marked, marked_cells
-from clinic.records.models import Mention, Upload
+from clinic.records.models import Upload
 from clinic.records.previews import picked
+from clinic.records.search import search_records
 from clinic.records.summary import coverage_by_track, top_terms
-from clinic.review.models import AnswerLabel, Item, State
+from clinic.review.models import State
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate, query_number, query_text
-from ml.terms.keys import match_key
 
 PREVIEW_CELLS = 3
 
@@ -115,19 +114,9 @@ def _results(request: Request, upload: Upload) -> HttpResponse:
 
 @requires(Permission.UPLOAD)
 def records(request: Request, upload_id: int) -> HttpResponse:
-    """A search matches the text, the record id, or a standard term in any of its wordings."""
     upload = _own(request, upload_id, ready=True)
-    found = upload.records.order_by("row")
-    if query := query_text(request):
-        answers = AnswerLabel.objects.filter(label__term=query).values("answer")
-        items = Item.objects.filter(tallies__upload=upload).filter(
-            Q(key=match_key(query))
-            | Q(state=State.CONFIRMED, decision__answer__in=answers)
-            | Q(state__in=[State.EXACT, State.MACHINE, State.SPOT_CHECK], suggestion__in=answers)
-        )
-        mentioning = Mention.objects.filter(item__in=items).values("record")
-        found = found.filter(Q(text__icontains=query) | Q(identifier=query) | Q(pk__in=mentioning))
-    page = paginate(request, found, size=30)
+    query = query_text(request)
+    page = paginate(request, search_records(upload, query), size=30)
     context = {"upload": upload, "page": page, "rows": marked_cells(page.rows), "query": query}
     return render(request, "records/records.html", context)
 

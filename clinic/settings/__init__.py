@@ -1,13 +1,16 @@
-"""Settings come from the environment; docs/settings.md lists them."""
+"""Settings come from the environment; docs/installing.md lists them."""
 
 import os
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import dj_database_url
 
-PACKAGE_DIR = Path(__file__).resolve().parent
+from clinic.settings.api import *  # noqa: F403
+from clinic.settings.serving import *  # noqa: F403
+from clinic.settings.sign_in import *  # noqa: F403
+
+PACKAGE_DIR = Path(__file__).resolve().parents[1]
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
@@ -15,8 +18,6 @@ DATA_DIR = Path(os.environ.get("XINGLIN_DATA") or "~/.xinglin").expanduser().res
 SECRET_KEY_FILE = DATA_DIR / "secret_key"
 SECRET_KEY = SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.exists() else ""
 
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *os.environ.get("XINGLIN_HOSTS", "").replace(",", " ").split()]
-CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS]
 CSRF_FAILURE_VIEW = "clinic.web.errors.expired_form"
 
 INSTALLED_APPS = [
@@ -27,6 +28,11 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
+    "django_filters",
+    "rest_framework",
+    "knox",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "clinic.accounts",
     "clinic.jobs",
     "clinic.review",
@@ -38,11 +44,13 @@ INSTALLED_APPS = [
     "clinic.staging",
     "clinic.simplify",
     "clinic.replies",
+    "clinic.api",
     "clinic.home",
     "django.forms",
 ]
 
 MIDDLEWARE = [
+    "clinic.home.monitoring.measure_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "clinic.web.middleware.language",
@@ -105,26 +113,6 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-AUTH_USER_MODEL = "accounts.User"
-LOGIN_URL = "accounts:sign_in"
-LOGIN_REDIRECT_URL = "home:home"
-LOGOUT_REDIRECT_URL = "accounts:sign_in"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
-AXES_FAILURE_LIMIT = 10
-AXES_COOLOFF_TIME = timedelta(minutes=15)
-# By name alone, since a hospital's computers often reach the server through one proxy.
-AXES_LOCKOUT_PARAMETERS = ["username"]
-SILENCED_SYSTEM_CHECKS = ["axes.W006"]
-AXES_RESET_ON_SUCCESS = True
-AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_LOCKOUT_CALLABLE = "clinic.web.errors.locked_out"
-SESSION_COOKIE_AGE = 12 * 3600
-MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
-]
-
 LANGUAGE_CODE = "zh-hans"
 LANGUAGES = [("zh-hans", "中文"), ("en", "English")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
@@ -153,14 +141,3 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "discreet": {"()": "clinic.logs.DiscreetFormatter", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
-    },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}, "axes": {"level": "ERROR"}},
-}
