@@ -51,7 +51,8 @@ def names(by_app):
 def every_url(resolver=None, namespace="", **arguments):
     for pattern in (resolver or get_resolver()).url_patterns:
         if isinstance(pattern, URLResolver):
-            yield from every_url(pattern, pattern.namespace, **arguments)
+            if pattern.namespace != "api":  # test_api_access.py walks those
+                yield from every_url(pattern, pattern.namespace, **arguments)
         else:
             name = f"{namespace}:{pattern.name}"
             yield name, reverse(name, kwargs={key: arguments.get(key, 1) for key in pattern.pattern.converters})
