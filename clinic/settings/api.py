@@ -16,6 +16,7 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "clinic.api.schema.Schema",
     "EXCEPTION_HANDLER": "clinic.api.errors.as_response",
 }
+KNOX_TOKEN_MODEL = "knox.AuthToken"
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_PREFIX": "xinglin_"}
 SPECTACULAR_SETTINGS = {
     "TITLE": "Xinglin API",
