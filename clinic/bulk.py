@@ -1,5 +1,6 @@
 """Writes of many plain rows. Building model instances for them would take ten times as long."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 from django.db import connection, models
 
 T = TypeVar("T")
+ROWS_A_STATEMENT = 500
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -25,6 +27,23 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
         else:
             marks = ", ".join(["%s"] * len(names))
             cursor.executemany(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks})", list(rows))
+
+
+def create_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[int]:
+    """Like `insert_rows`, but slower, and returns the new ids in the order of the rows."""
+    table, names = _quoted(model, columns)
+    marks, ids = f"({', '.join(['%s'] * len(names))})", []
+    with connection.cursor() as cursor:
+        for chunk in chunks(rows, ROWS_A_STATEMENT):
+            statement = f"INSERT INTO {table} ({', '.join(names)}) VALUES {', '.join([marks] * len(chunk))}"
+            cursor.execute(f"{statement} RETURNING id", [value for row in chunk for value in row])
+            ids += sorted(pk for (pk,) in cursor.fetchall())
+    return ids
+
+
+def json_text(value: Any) -> str | None:
+    """What a JSON column takes in these functions."""
+    return None if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def update_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

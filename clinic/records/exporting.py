@@ -1,17 +1,18 @@
 """An upload's results as tables, all from one snapshot of the answers."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from clinic.records.layouts import Layout
-from clinic.records.models import Mention, Upload
+from clinic.records.models import Upload
+from clinic.records.rows import Found, Rows
 from clinic.records.values import Standard, Value, term_frequencies, values_of
 from clinic.review.models import Item, Track
+from clinic.spreadsheets.contents import Value as Cell
 from clinic.spreadsheets.writer import NewColumns, Table, extend_workbook, write_csv
 from clinic.web.tags import when
 
@@ -23,23 +24,9 @@ EXPORTS = {
     "mapping": gettext_lazy("Mapping"),
 }
 JOINER = "；"
-CHUNK_RECORDS = 2000
+WORKBOOK_PASSES = 4
 # Excel cannot open much more than this, so a larger matrix leaves its zeros blank.
 MAX_DENSE_CELLS = 20_000_000
-
-Cell = str | int | float | None
-
-
-class Found(NamedTuple):
-    cell: int
-    wording: str
-    item: int
-
-
-class Row(NamedTuple):
-    number: int
-    identifier: str
-    found: list[Found]
 
 
 def export_path(upload: Upload, table: str) -> Path:
@@ -59,13 +46,14 @@ class Exporter:
         self.names = {track.pk: str(track) for track in Track.objects.select_related("vocabulary")}
 
     def write(self, table: str, out: Path) -> None:
-        if table != "workbook":
-            tables = {"long": self.long, "matrix": self.matrix, "frequencies": self.counted, "mapping": self.mapping}
-            write_csv(out, tables[table]())
-            return
-        matrix = self.matrix(zero=0 if self._matrix_cells() <= MAX_DENSE_CELLS else None)
-        sheets = [self.long(), matrix, self.counted(), self.mapping(), self.legend()]
-        extend_workbook(self.upload.path, out, self.new_columns(), sheets)
+        tables = {"long": self.long, "matrix": self.matrix, "frequencies": self.counted, "mapping": self.mapping}
+        with Rows(self.upload, 1 if table in tables else WORKBOOK_PASSES, self.report) as self.rows:
+            if table in tables:
+                write_csv(out, tables[table]())
+                return
+            matrix = self.matrix(zero=0 if self._matrix_cells() <= MAX_DENSE_CELLS else None)
+            sheets = [self.long(), matrix, self.counted(), self.mapping(), self.legend()]
+            extend_workbook(self.upload.path, out, self.new_columns(), sheets)
 
     def new_columns(self) -> NewColumns:
         """Per column and vocabulary: the standard terms, and where each came from."""
@@ -75,30 +63,30 @@ class Exporter:
             for track in self.layout.tracks_of(column)
         ]
         header = [f"{title}_{suffix}" for *_place, title in targets for suffix in (_("standard"), _("status"))]
-        shown = {pk: self._shown(pk) for pk in self.values}
+        place = {(position, track): index for index, (position, track, _title) in enumerate(targets)}
+        shown = {pk: (value.track, *self._shown(pk)) for pk, value in self.values.items()}
 
-        def cells(row: Row) -> list[str]:
-            groups: dict[tuple[int, int], list[tuple[list[str], str]]] = defaultdict(list)
-            for found in row.found:
-                groups[found.cell, self.values[found.item].track].append(shown[found.item])
-            out = []
-            for position, track, _title in targets:
-                group = groups[position, track]
-                out.append(JOINER.join(dict.fromkeys(term for terms, _status in group for term in terms)))
-                out.append(JOINER.join(dict.fromkeys(status for _terms, status in group)))
-            return out
+        def cells(found: list[Found]) -> list[str]:
+            out: list[list[str]] = [[] for _title in header]
+            for cell, _wording, item in found:
+                track, terms, status = shown[item]
+                index = 2 * place[cell, track]
+                out[index] += terms
+                out[index + 1].append(status)
+            return [JOINER.join(dict.fromkeys(parts)) for parts in out]
 
-        rows = ((row.number, cells(row)) for row in self._rows())
+        rows = ((number, cells(found)) for number, _identifier, found in self.rows)
         return NewColumns(self.layout.sheet, self.layout.header_row or None, header, rows)
 
     def long(self) -> Table:
         header = [_("Row"), _("Record id"), _("Column"), _("Vocabulary"), _("As written"), *self._value_header()]
         lines = {pk: self._value_lines(pk) for pk in self.values}
         titles = [column.title for column in self.layout.columns]
+        names = {pk: self.names[value.track] for pk, value in self.values.items()}
         rows = (
-            [row.number, row.identifier, titles[cell], self.names[self.values[item].track], wording, *line]
-            for row in self._rows()
-            for cell, wording, item in row.found
+            (number, identifier, titles[cell], names[item], wording, *line)
+            for number, identifier, found in self.rows
+            for cell, wording, item in found
             for line in lines[item]
         )
         return Table(str(EXPORTS["long"]), header, rows)
@@ -110,24 +98,26 @@ class Exporter:
         several = len(self.frequencies) > 1
         header += [f"{self.names[track]}:{term.term}" if several else term.term for track, term in terms]
 
-        def cells(row: Row) -> list[Cell]:
-            values = [self.values[found.item] for found in row.found]
-            out: list[Cell] = [row.number, row.identifier, sum(not value.terms for value in values)]
-            out += [zero] * len(terms)
-            for value in values:
-                for term in value.terms:
-                    out[position[value.track, term]] = 1
-            return out
+        ones = {pk: {position[value.track, term]: 1 for term in value.terms} for pk, value in self.values.items()}
 
-        return Table(str(EXPORTS["matrix"]), header, map(cells, self._rows()))
+        def rows() -> Iterator[dict[int, Cell]]:
+            for number, identifier, found in self.rows:
+                row: dict[int, Cell] = {}
+                uncounted = 0
+                for _cell, _wording, item in found:
+                    row.update(ones[item])
+                    uncounted += not ones[item]
+                yield row | {0: number, 1: identifier, 2: uncounted}
+
+        return Table(str(EXPORTS["matrix"]), header, rows(), fill=zero)
 
     def counted(self) -> Table:
         def rows() -> Iterator[Sequence[Cell]]:
-            records: Counter[tuple[int, Standard] | int] = Counter()
-            for row in self._rows():
-                items = {found.item for found in row.found}
-                values = [self.values[item] for item in items]
-                records.update([*items, *{(value.track, term) for value in values for term in value.terms}])
+            # A wording with no standard term is counted under its item's id.
+            keys = {pk: [(value.track, term) for term in value.terms] or [pk] for pk, value in self.values.items()}
+            records = Counter(
+                key for *_record, found in self.rows for key in {key for *_place, item in found for key in keys[item]}
+            )
             for track, counts in self.frequencies.items():
                 for term, count in counts.most_common():
                     yield [self.names[track], term.term, term.code, count, records[track, term], ""]
@@ -183,18 +173,3 @@ class Exporter:
 
     def _matrix_cells(self) -> int:
         return self.upload.record_count * sum(map(len, self.frequencies.values()))
-
-    def _rows(self) -> Iterator[Row]:
-        records = self.upload.records.order_by("row").values_list("pk", "row", "identifier", "text")
-        last_row = 0
-        while chunk := list(records.filter(row__gt=last_row)[:CHUNK_RECORDS]):
-            mentions = Mention.objects.filter(
-                record__upload=self.upload, record__row__gt=last_row, record__row__lte=chunk[-1][1]
-            )
-            spans = defaultdict(list)
-            for record, *span in mentions.values_list("record", "start", "end", "cell", "item"):
-                spans[record].append(span)
-            for pk, last_row, identifier, text in chunk:
-                found = [Found(cell, text[start:end], item) for start, end, cell, item in sorted(spans[pk])]
-                yield Row(last_row, identifier, found)
-            self.report(min(1, last_row / self.upload.record_count))

@@ -37,7 +37,9 @@ class Bodies(dict[Value, str]):
 
     def __missing__(self, value: Value) -> str:
         body = self._text(value) if isinstance(value, str) else _number(value)
-        if len(self) < _CACHED_BODIES and len(body) < 200:
+        if len(body) < 200:
+            if len(self) == _CACHED_BODIES:
+                self.clear()
             self[value] = body
         return body
 
@@ -59,14 +61,14 @@ class Bodies(dict[Value, str]):
 
 
 def _number(value: float | None) -> str:
-    if isinstance(value, Integral):
+    if isinstance(value, int | Integral):
         return f"><v>{int(value)}</v></c>"
     return f"><v>{float(value)!r}</v></c>" if value is not None and math.isfinite(value) else EMPTY
 
 
 def _runs(text: str) -> str:
     if not _NEEDS_CARE.search(text):
-        return f'<t xml:space="preserve">{text}</t>'
+        return f"<t>{text}</t>" if text.isprintable() and " " not in text else f'<t xml:space="preserve">{text}</t>'
     # Excel reads _x000D_ as an escape. Readers disagree on how to escape that, but all keep it if it spans two runs.
     runs = [f'<t xml:space="preserve">{_escaped(run)}</t>' for run in _INSIDE_ESCAPE.split(text)]
     return runs[0] if len(runs) == 1 else "".join(f"<r>{run}</r>" for run in runs)
@@ -81,15 +83,14 @@ def styled(style: int, body: str) -> str:
     return f' s="{style}"{body}' if style else body
 
 
-def cells(row: int, bodies: Iterable[str], first_column: int = 1) -> str:
+def cells(row: int | str, bodies: Iterable[str], first_column: int = 1) -> str:
+    return placed_cells(row, enumerate(bodies, first_column))
+
+
+def placed_cells(row: int | str, bodies: Iterable[tuple[int, str]]) -> str:
+    """Each body comes with the number of its column."""
     number = str(row)
-    return "".join(
-        [
-            f'<c r="{column_letters(column)}{number}"{body}'
-            for column, body in enumerate(bodies, first_column)
-            if body != EMPTY
-        ]
-    )
+    return "".join([f'<c r="{column_letters(column)}{number}"{body}' for column, body in bodies if body != EMPTY])
 
 
 def widths(rows: Sequence[Sequence[Value]], count: int) -> list[float]:

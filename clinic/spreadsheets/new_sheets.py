@@ -7,16 +7,14 @@ from itertools import chain, islice
 from typing import IO
 
 from clinic.spreadsheets import markup
-from clinic.spreadsheets.contents import Table, Value
+from clinic.spreadsheets.bands import bands
+from clinic.spreadsheets.contents import Row, Table
 from clinic.spreadsheets.workbook import Workbook
 from ml.formats import limits
 from ml.formats.cells import column_letters
 
 SAMPLE_ROWS = 50
 
-_REPEATED_COLUMNS = 2
-# Stating each cell's position is the usual form, but makes a wide matrix several times slower and larger.
-_MAX_POSITIONED_COLUMNS = 200
 _FROZEN_HEADER = (
     '<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" '
     'state="frozen"/></sheetView></sheetViews>'
@@ -59,7 +57,8 @@ def _add_table(book: Workbook, table: Table) -> None:
     """A table with too many rows for one sheet goes on in further sheets."""
     rows = iter(table.rows)
     sample = list(islice(rows, SAMPLE_ROWS))
-    widths = markup.widths([table.header, *sample], len(table.header))
+    whole_rows = [table.spread(row, lambda value: value) for row in sample]
+    widths = markup.widths([table.header, *whole_rows], len(table.header))
     rows = chain(sample, rows)
     while True:
         _add_page(book, table, widths, islice(rows, limits.MAX_ROWS - 1))
@@ -68,24 +67,17 @@ def _add_table(book: Workbook, table: Table) -> None:
         rows = chain([following], rows)
 
 
-def _add_page(book: Workbook, table: Table, widths: list[float], rows: Iterator[Sequence[Value]]) -> None:
-    """A table with too many columns is cut into bands, one a sheet, which each begin with its first columns."""
-    step = limits.MAX_COLUMNS - _REPEATED_COLUMNS
-    starts = range(_REPEATED_COLUMNS, max(len(widths), _REPEATED_COLUMNS + 1), step)
+def _add_page(book: Workbook, table: Table, widths: list[float], rows: Iterator[Row]) -> None:
     header = [markup.styled(book.bold, book.bodies[name]) for name in table.header]
-    body_of = book.bodies.__getitem__
     with ExitStack() as stack:
-        bands = [(slice(start, start + step), stack.enter_context(book.spool())) for start in starts]
-        for number, bodies in enumerate(chain([header], (list(map(body_of, row)) for row in rows)), 1):
-            if len(bodies) > len(header):
+        sheets = [(band, stack.enter_context(book.spool())) for band in bands(table, book.bodies)]
+        for band, spool in sheets:
+            spool.write(band.xml_of_bodies(1, header))
+        number = 1
+        for number, row in enumerate(rows, 2):
+            if len(row) > len(header):
                 raise ValueError(f"row {number} is longer than the header")
-            for band, spool in bands:
-                spool.write(_row(number, bodies[:_REPEATED_COLUMNS] + bodies[band]))
-        for band, spool in bands:
-            layout = Layout(table.title, widths[:_REPEATED_COLUMNS] + widths[band], frozen_header=True)
-            add_sheet(book, layout, spool, number)
-
-
-def _row(number: int, bodies: list[str]) -> bytes:
-    cells = markup.cells(number, bodies) if len(bodies) <= _MAX_POSITIONED_COLUMNS else "<c" + "<c".join(bodies)
-    return f'<row r="{number}">{cells}</row>'.encode()
+            for band, spool in sheets:
+                spool.write(band.xml(number, row))
+        for band, spool in sheets:
+            add_sheet(book, Layout(table.title, band.part_of(widths), frozen_header=True), spool, number)

@@ -55,7 +55,7 @@ def written(out: Path, source: Path | None = None) -> Iterator["Workbook"]:
         replacing(out) as draft,
         source.open("rb") if source else _blank() as file,
         package.opened(file) as original,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         book = Workbook(package.Package(original), archive, draft.parent)
         yield book
@@ -101,7 +101,7 @@ class Workbook:
 
     def spool(self) -> IO[bytes]:
         """Room on disk for a sheet's rows, since what precedes them in the file depends on them."""
-        return tempfile.TemporaryFile(dir=self._scratch)
+        return tempfile.TemporaryFile(dir=self._scratch, buffering=limits.MEGABYTE // 4)
 
     def add_sheet(self, title: str, *, hidden: bool = False) -> str:
         """List a new sheet after the others, and return the name of the part to write it to."""

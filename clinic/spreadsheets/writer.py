@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ml.tables import file_format
 
 __all__ = ["NewColumns", "Table", "extend_workbook", "write_csv", "write_tables"]
 
+_CACHED_CELLS = 50_000
 # Chinese Excel also starts a formula at the full-width signs.
 _FORMULA_START = re.compile(r"[\t\r]|\s*+[=+\-@＝＋－＠]")
 
@@ -41,7 +43,8 @@ def extend_workbook(source: Path, out: Path, columns: NewColumns, tables: Iterab
 def write_csv(out: Path, table: Table) -> None:
     """UTF-8 with the byte order mark that Excel needs. Text that Excel would run as a formula gets an apostrophe."""
     with workbook.replacing(out) as draft, draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows(map(_inert, row) for row in chain([table.header], table.rows))
+        inert = lru_cache(maxsize=_CACHED_CELLS, typed=True)(_inert)
+        csv.writer(file).writerows(table.spread(row, inert) for row in chain([table.header], table.rows))
 
 
 def _inert(value: Value) -> Value:

@@ -107,6 +107,20 @@ def test_a_table_too_large_for_a_sheet_goes_on(tmp_path, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize("fill", [None, 0])
+@pytest.mark.parametrize("max_columns", [4, 300])
+def test_rows_given_by_column_equal_whole_rows(tmp_path, monkeypatch, fill, max_columns):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", max_columns)
+    header = [f"c{index}" for index in range(max_columns + 3)]
+    rows = [{len(header) - 1: "=1", 0: 7, 1: "007", 3: 1}, {}, {0: 8, len(header) - 2: 1}]
+    whole = [[row.get(index, fill) for index in range(len(header))] for row in rows]
+    for name, table in {"given": Table("m", header, rows, fill), "whole": Table("m", header, whole)}.items():
+        write_tables(tmp_path / f"{name}.xlsx", [table])
+        write_csv(tmp_path / f"{name}.csv", table)
+    assert list(map(values, opened(tmp_path / "given.xlsx"))) == list(map(values, opened(tmp_path / "whole.xlsx")))
+    assert (tmp_path / "given.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
 def test_text_too_long_for_a_cell_is_kept_on_its_own_sheet(tmp_path):
     fits, long = "痛" * 32_767, "头" * 20_000 + "𠀀" * 10_000
     write_tables(tmp_path / "o.xlsx", [Table("t", ["h"], [[fits], [long]])])

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 
 from clinic.accounts.models import User
-from clinic.bulk import chunks, insert_rows
+from clinic.bulk import chunks, create_rows, insert_rows, json_text
 from clinic.jobs.actions import enqueue
 from clinic.jobs.models import Job
 from clinic.review.models import Answer, AnswerLabel, Item, Track
@@ -37,19 +37,20 @@ def ensure_items(track: Track, inputs: Mapping[str, Json]) -> dict[str, int]:
     """
     lock(track)
     ids = _ids(track, inputs)
-    new = [
-        Item(
-            track=track,
-            key=key,
-            text=line.get("text", ""),
-            extra={name: value for name, value in line.items() if name != "text"} or None,
-            held_out=is_held_out(key),
-            spot_check=random.random() < settings.SPOT_CHECK_SHARE,
+    new = {key: line for key, line in inputs.items() if key not in ids}
+    rows = (
+        (
+            track.pk,
+            key,
+            line.get("text", ""),
+            json_text({name: value for name, value in line.items() if name != "text"} or None),
+            is_held_out(key),
+            random.random() < settings.SPOT_CHECK_SHARE,
         )
-        for key, line in inputs.items()
-        if key not in ids
-    ]
-    return ids | {item.key: item.pk for item in Item.objects.bulk_create(new, batch_size=2000)}
+        for key, line in new.items()
+    )
+    made = create_rows(Item, ["track_id", "key", "text", "extra", "held_out", "spot_check"], rows)
+    return ids | dict(zip(new, made, strict=True))
 
 
 def lock(track: Track) -> None:
@@ -62,7 +63,10 @@ def locked(items: QuerySet[Item]) -> QuerySet[Item]:
 
 
 def save_answers(answers: Sequence[Answer], label_ids: Iterable[Sequence[int]]) -> None:
-    Answer.objects.bulk_create(answers, batch_size=2000)
+    rows = ((answer.item_id, answer.version_id, answer.author_id, json_text(answer.output)) for answer in answers)
+    made = create_rows(Answer, ["item_id", "version_id", "author_id", "output"], rows)
+    for answer, pk in zip(answers, made, strict=True):
+        answer.pk = pk
     links = ((answer.pk, label_id) for answer, ids in zip(answers, label_ids, strict=True) for label_id in ids)
     insert_rows(AnswerLabel, ["answer_id", "label_id"], links)
 

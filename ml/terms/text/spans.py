@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 BRACKET = re.compile(r"[(（\[【{〔《)）\]】}〕》]")
 _OPENING = "(（[【{〔《"
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """Offsets into the untouched cell, and the term to convert: normally the slice itself."""
 
     start: int
@@ -20,8 +19,12 @@ class Span:
 
 def outside_brackets(separator: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """The matches that no pair of brackets encloses. A bracket without a partner is an ordinary character."""
-    pairs = _outermost_pairs(text)[::-1]
-    for match in separator.finditer(text):
+    matches = separator.finditer(text)
+    return _outside(matches, _outermost_pairs(text)[::-1]) if BRACKET.search(text) else matches
+
+
+def _outside(matches: Iterator[re.Match[str]], pairs: list[tuple[int, int]]) -> Iterator[re.Match[str]]:
+    for match in matches:
         while pairs and pairs[-1][1] <= match.start():
             pairs.pop()
         if not pairs or pairs[-1][0] >= match.start():
