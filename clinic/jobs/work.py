@@ -1,6 +1,7 @@
 """A job's life inside a worker: claimed, run under a lease, and ended."""
 
 import errno
+import gc
 import logging
 import threading
 import time
@@ -78,6 +79,8 @@ def run(job_id: int) -> None:
         if not claimed:
             return
         work = Work(Job.objects.get(pk=job_id))
+    # Jobs make millions of tuples, and by default the collector would keep walking every loaded model.
+    gc.set_threshold(50_000)
     try:
         with repeating(work.renew):
             result = KINDS[work.job.kind].handle(work)

@@ -114,7 +114,9 @@ class Exporter:
     def counted(self) -> Table:
         def rows() -> Iterator[Sequence[Cell]]:
             # A wording with no standard term is counted under its item's id.
-            keys = {pk: [(value.track, term) for term in value.terms] or [pk] for pk, value in self.values.items()}
+            keys: dict[int, list[object]] = {
+                pk: [(value.track, term) for term in value.terms] or [pk] for pk, value in self.values.items()
+            }
             records = Counter(
                 key for *_record, found in self.rows for key in {key for *_place, item in found for key in keys[item]}
             )
