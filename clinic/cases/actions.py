@@ -1,19 +1,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
-from clinic.cases.models import Corpus, Order
+from clinic.cases.models import Corpus, NewWord, Order
 from clinic.errors import Conflict
 from clinic.files import base_name, store_sheet
 from clinic.jobs.actions import enqueue
 from clinic.jobs.models import Job, latest_job
+from clinic.records.holdings import authorise_owner, authorise_reader, note_view, read
 from clinic.review.actions import decisions
 from clinic.review.actions.items import lock
 from clinic.review.actions.labels import save_label
@@ -40,7 +41,7 @@ def create_corpus(
 
 @transaction.atomic
 def add_descriptions(*, actor: User, corpus: Corpus, file: File, dictionary: File | None) -> Job:
-    _authorise_owner(actor, corpus)
+    authorise_owner(actor, corpus)
     lock(corpus.track)
     # One at a time, because each import writes the fingerprints of all the files.
     if (job := latest_job("import_corpus", corpus.pk)) and job.is_active:
@@ -53,7 +54,7 @@ def add_descriptions(*, actor: User, corpus: Corpus, file: File, dictionary: Fil
 
 @transaction.atomic
 def find_words(*, actor: User, corpus: Corpus) -> Job:
-    _authorise_owner(actor, corpus)
+    authorise_owner(actor, corpus)
     audit(actor, "find_words", corpus)
     return enqueue("find_words", corpus.pk, owner=actor, corpus=corpus.pk)
 
@@ -72,13 +73,13 @@ def decide_word(*, actor: User, label: Label, seen: str, status: str) -> None:
 @transaction.atomic
 def train_first_model(*, actor: User, corpus: Corpus) -> None:
     """The owner may ask for the first model. Later ones are an administrator's to train and promote."""
-    _authorise_owner(actor, corpus)
+    authorise_owner(actor, corpus)
     request_first_model(corpus.track, slow_for=actor)
 
 
 @transaction.atomic
 def order_texts(*, actor: User, corpus: Corpus, topic: str, opening: str, count: int) -> Job:
-    _authorise_owner(actor, corpus)
+    authorise_owner(actor, corpus)
     if not corpus.track.live():
         raise InputError(gettext_noop("No model has been trained yet."))
     order = Order.objects.create(corpus=corpus, topic=topic, opening=opening, count=count)
@@ -88,7 +89,7 @@ def order_texts(*, actor: User, corpus: Corpus, topic: str, opening: str, count:
 
 def accept_text(*, actor: User, corpus: Corpus, item: Item, seen: int | None, text: str) -> None:
     """An edit passes the same guards as the model's own text."""
-    _authorise_owner(actor, corpus)
+    authorise_owner(actor, corpus)
     verdict = guard_of(corpus).check(text)
     if verdict.leaks:
         raise InputError(verdict.leaks[0])
@@ -100,7 +101,7 @@ def accept_text(*, actor: User, corpus: Corpus, item: Item, seen: int | None, te
 @transaction.atomic
 def discard_text(*, actor: User, corpus: Corpus, item: Item) -> None:
     """Take back a text's acceptance or, if it has none, remove it from the list and from exports."""
-    _authorise_owner(actor, corpus)
+    authorise_owner(actor, corpus)
     audit(actor, "discard_text", item)
     if item.decision:
         decisions.undo(actor=actor, track=corpus.track, batch=item.decision.batch)
@@ -110,12 +111,25 @@ def discard_text(*, actor: User, corpus: Corpus, item: Item) -> None:
 
 @transaction.atomic
 def request_report(*, actor: User, corpus: Corpus, version: ModelVersion) -> Job:
-    _authorise_owner(actor, corpus)
+    authorise_owner(actor, corpus)
     return enqueue("report_cases", version.pk, owner=actor, version=version.pk)
 
 
+def view_texts(*, actor: User, corpus: Corpus) -> QuerySet[Item]:
+    read(actor, corpus)
+    return corpus.synthetic_items()
+
+
+def view_words(*, actor: User, corpus: Corpus) -> QuerySet[NewWord]:
+    """The words that await a doctor. Each comes with a few masked characters of a real description."""
+    authorise(actor, Permission.REVIEW)
+    note_view(actor, corpus, words=True)
+    waiting = NewWord.objects.filter(label__vocabulary=corpus.dictionary, label__status=Label.Status.PROPOSED)
+    return waiting.select_related("label").order_by("pk")
+
+
 def export_texts(*, actor: User, corpus: Corpus, out: Path) -> None:
-    _authorise_owner(actor, corpus)
+    authorise_reader(actor, corpus)
     audit(actor, "export_texts", corpus)
 
     def rows() -> Iterator[list[str]]:
@@ -133,9 +147,3 @@ def export_texts(*, actor: User, corpus: Corpus, out: Path) -> None:
 def guard_of(corpus: Corpus) -> Guard:
     """Knows every uploaded description, including those held out, dropped, or added since the model was trained."""
     return Guard(Fingerprints.load(corpus.fingerprints_folder))
-
-
-def _authorise_owner(actor: User, corpus: Corpus) -> None:
-    authorise(actor, Permission.UPLOAD)
-    if corpus.owner_id != actor.pk:
-        raise PermissionDenied

@@ -2,20 +2,24 @@ from pathlib import Path
 
 from django.db import models
 
-from clinic.accounts.models import User
 from clinic.files import data_path
+from clinic.records.models import Holding
 from clinic.review.models import Decision, Item, Label, ModelVersion, Track, Vocabulary
 
 
-class Corpus(models.Model):
+class Corpus(Holding):
     """A researcher's real descriptions. They are its track's imported decisions, and its vocabulary is the dictionary.
 
     Synthetic texts are the track's items that have a suggestion. They have no occurrences, so they join no queue,
     and they are never records.
     """
 
-    owner = models.ForeignKey(User, models.PROTECT, related_name="corpora")
+    page = "cases:corpus"
+
     track = models.OneToOneField(Track, models.PROTECT, related_name="corpus")
+
+    class Meta:
+        default_related_name = "corpora"
 
     def __str__(self) -> str:
         return str(self.track)

@@ -1,11 +1,9 @@
-import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -16,23 +14,24 @@ from clinic.accounts.roles import Permission
 from clinic.cases import actions
 from clinic.cases.apps import METRIC_NAMES
 from clinic.cases.forms import CorpusForm, DescriptionsForm, OrderForm, TextForm, WordForm
-from clinic.cases.models import Corpus, NewWord, Report
+from clinic.cases.models import Corpus, Report
 from clinic.jobs.models import latest_job
 from clinic.records.marking import marked
 from clinic.review.models import Item, Label
+from clinic.web.downloads import workbook_download
 from clinic.web.forms import bind, cleaned, form_page, refusals_on
 from clinic.web.pages import paginate, query_number
 from ml.cases.clinical import term_spans
 from ml.messages import InputError, gettext_noop
 from ml.segmentation import Dictionary
 
-owners = requires(Permission.UPLOAD)
+researchers = requires(Permission.UPLOAD)
 TEXTS_A_PAGE = 20
 WORDS_SHOWN = 12
 
 
-def _own(request: Request, corpus_id: int) -> Corpus:
-    return get_object_or_404(request.user.corpora.select_related("track__vocabulary"), pk=corpus_id)
+def _visible(request: Request, corpus_id: int) -> Corpus:
+    return get_object_or_404(Corpus.visible_to(request.user).select_related("track__vocabulary"), pk=corpus_id)
 
 
 @requires(Permission.UPLOAD, Permission.REVIEW)
@@ -44,11 +43,12 @@ def corpora(request: Request) -> HttpResponse:
             return redirect("cases:corpus", actions.create_corpus(actor=request.user, **values).pk)
     proposed = Count("track__vocabulary__labels", filter=Q(track__vocabulary__labels__status=Label.Status.PROPOSED))
     listed = Corpus.objects.select_related("track__vocabulary", "owner").annotate(proposed=proposed)
-    shown = Q(owner=request.user) | (Q(proposed__gt=0) if Permission.REVIEW in request.user.permissions else Q())
+    listed = listed.annotate(opens=Exists(Corpus.visible_to(request.user).filter(pk=OuterRef("pk"))))
+    shown = Q(opens=True) | (Q(proposed__gt=0) if Permission.REVIEW in request.user.permissions else Q())
     return form_page(request, form, "cases/corpora.html", corpora=listed.filter(shown).order_by("-pk"))
 
 
-@owners
+@researchers
 @require_POST
 def sample(request: Request) -> HttpResponse:
     name = f"肺癌示例 {request.user.username}"[:60]
@@ -60,10 +60,10 @@ def sample(request: Request) -> HttpResponse:
     return redirect("cases:corpus", corpus.pk)
 
 
-@owners
+@researchers
 def corpus(request: Request, corpus_id: int) -> HttpResponse:
     """The steps before writing: descriptions, words, and a model."""
-    corpus = _own(request, corpus_id)
+    corpus = _visible(request, corpus_id)
     form = bind(DescriptionsForm, request)
     if form.is_valid():
         with refusals_on(form):
@@ -72,6 +72,7 @@ def corpus(request: Request, corpus_id: int) -> HttpResponse:
             return redirect("cases:corpus", corpus.pk)
     context = {
         "corpus": corpus,
+        "mine": corpus.owner_id == request.user.pk,
         "descriptions": corpus.real_items().count(),
         "sources": corpus.sources.exclude(cleaning=None).order_by("pk"),
         "importing": latest_job("import_corpus", corpus.pk),
@@ -84,17 +85,17 @@ def corpus(request: Request, corpus_id: int) -> HttpResponse:
     return form_page(request, form, "cases/corpus.html", **context)
 
 
-@owners
+@researchers
 @require_POST
 def find_words(request: Request, corpus_id: int) -> HttpResponse:
-    actions.find_words(actor=request.user, corpus=_own(request, corpus_id))
+    actions.find_words(actor=request.user, corpus=_visible(request, corpus_id))
     return redirect("cases:corpus", corpus_id)
 
 
-@owners
+@researchers
 @require_POST
 def train(request: Request, corpus_id: int) -> HttpResponse:
-    actions.train_first_model(actor=request.user, corpus=_own(request, corpus_id))
+    actions.train_first_model(actor=request.user, corpus=_visible(request, corpus_id))
     return redirect("cases:corpus", corpus_id)
 
 
@@ -105,26 +106,26 @@ def words(request: Request, track_id: int) -> HttpResponse:
         form = cleaned(WordForm(request.POST))
         last = get_object_or_404(corpus.dictionary.labels, pk=form.pop("label"))
         actions.decide_word(actor=request.user, label=last, **form)
-    waiting = NewWord.objects.filter(label__vocabulary=corpus.dictionary, label__status=Label.Status.PROPOSED)
+    waiting = actions.view_words(actor=request.user, corpus=corpus)
     context = {
         "corpus": corpus,
-        "words": waiting.select_related("label").order_by("pk")[:WORDS_SHOWN],
+        "words": waiting[:WORDS_SHOWN],
         "count": waiting.count(),
         "last": last if last and last.status != Label.Status.PROPOSED else None,
     }
     return render(request, "cases/words.html", context)
 
 
-@owners
+@researchers
 def texts(request: Request, corpus_id: int) -> HttpResponse:
-    corpus = _own(request, corpus_id)
+    corpus = _visible(request, corpus_id)
     order = corpus.orders.last()
     form = bind(OrderForm, request, initial=vars(order) if order else None)
     if form.is_valid():
         with refusals_on(form):
             actions.order_texts(actor=request.user, corpus=corpus, **form.cleaned_data)
             return redirect("cases:texts", corpus.pk)
-    page = paginate(request, corpus.synthetic_items(), TEXTS_A_PAGE)
+    page = paginate(request, actions.view_texts(actor=request.user, corpus=corpus), TEXTS_A_PAGE)
     topics = corpus.real_items().exclude(text="").values_list("text").annotate(n=Count("pk")).order_by("-n")
     context = {
         "corpus": corpus,
@@ -138,10 +139,10 @@ def texts(request: Request, corpus_id: int) -> HttpResponse:
     return form_page(request, form, "cases/texts.html", **context)
 
 
-@owners
+@researchers
 def arrivals(request: Request, corpus_id: int) -> HttpResponse:
     """Texts written since the newest on the page. They are added above it, so that an edit under way is kept."""
-    corpus = _own(request, corpus_id)
+    corpus = _visible(request, corpus_id)
     order = corpus.orders.last()
     job = order and latest_job("write_cases", order.pk)
     items = list(corpus.synthetic_items().filter(pk__gt=query_number(request, "after") or 0)[:200])
@@ -149,10 +150,10 @@ def arrivals(request: Request, corpus_id: int) -> HttpResponse:
     return render(request, "cases/arrivals.html", {**context, "after": query_number(request, "after")})
 
 
-@owners
+@researchers
 @require_POST
 def text(request: Request, corpus_id: int, item_id: int) -> HttpResponse:
-    corpus = _own(request, corpus_id)
+    corpus = _visible(request, corpus_id)
     item, form = get_object_or_404(corpus.synthetic_items(), pk=item_id), cleaned(TextForm(request.POST))
     if "discard" in request.POST:
         actions.discard_text(actor=request.user, corpus=corpus, item=item)
@@ -164,18 +165,16 @@ def text(request: Request, corpus_id: int, item_id: int) -> HttpResponse:
     return render(request, "cases/list.html", {"corpus": corpus, "texts": remaining})
 
 
-@owners
+@researchers
 def export(request: Request, corpus_id: int) -> FileResponse:
-    corpus = _own(request, corpus_id)
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch:
-        actions.export_texts(actor=request.user, corpus=corpus, out=Path(scratch, "texts.xlsx"))
-        name = f"{_('Synthetic text')}_{corpus}.xlsx"
-        return FileResponse(Path(scratch, "texts.xlsx").open("rb"), as_attachment=True, filename=name)
+    corpus = _visible(request, corpus_id)
+    name = f"{_('Synthetic text')}_{corpus}.xlsx"
+    return workbook_download(name, lambda out: actions.export_texts(actor=request.user, corpus=corpus, out=out))
 
 
-@owners
+@researchers
 def report(request: Request, corpus_id: int, version_id: int) -> HttpResponse:
-    corpus = _own(request, corpus_id)
+    corpus = _visible(request, corpus_id)
     version = get_object_or_404(corpus.track.versions, pk=version_id)
     if request.method == "POST":
         actions.request_report(actor=request.user, corpus=corpus, version=version)

@@ -1,74 +1,62 @@
 import shutil
+from pathlib import Path
 
-from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
-from clinic.accounts.actions import audit, authorise
+from clinic.accounts.actions import audit
 from clinic.accounts.models import User
-from clinic.accounts.roles import Permission
 from clinic.bulk import chunks
-from clinic.errors import Conflict
-from clinic.files import base_name, store_sheet
 from clinic.jobs import actions as jobs
-from clinic.jobs.models import ACTIVE, Job, latest_job
+from clinic.jobs.models import ACTIVE, Job
+from clinic.records import holdings
+from clinic.records.exporting import export_path
 from clinic.records.layouts import Layout
 from clinic.records.models import Mention, Record, Tally, Upload
+from clinic.records.search import search_records
 from clinic.review.actions.items import lock, locked
 from clinic.review.models import Decision, Item, Track
 from ml.messages import InputError, gettext_noop
 
 
 def upload_file(*, actor: User, file: File, cleared: bool) -> Upload:
-    """Keep the file, and have a worker read its first rows."""
-    authorise(actor, Permission.UPLOAD)
-    stored = store_sheet(file)
-    with transaction.atomic():
-        upload = Upload.objects.create(owner=actor, name=base_name(file), file=stored, cleared=cleared)
-        audit(actor, "upload", upload, cleared=cleared)
-        jobs.enqueue("inspect", upload.pk, owner=actor, upload=upload.pk)
-    return upload
+    return holdings.receive(Upload, actor=actor, file=file, cleared=cleared)
 
 
 @transaction.atomic
 def start_import(*, actor: User, upload: Upload, layout: Layout) -> Job:
-    _authorise_owner(actor, upload)
+    holdings.authorise_owner(actor, upload)
     if not layout.columns:
         raise InputError(gettext_noop("Choose at least one column to convert."))
-    upload = Upload.objects.select_for_update().get(pk=upload.pk)
-    earlier = latest_job("import", upload.pk)
-    if upload.ready or (earlier and earlier.is_active):
-        raise Conflict(gettext_noop("This file has already been imported. Upload it again to use other columns."))
-    upload.layout = layout.to_json()
-    upload.save(update_fields=["layout"])
-    audit(actor, "import", upload)
-    return jobs.enqueue("import", upload.pk, owner=actor, upload=upload.pk)
+    return holdings.start_import(actor=actor, sheet=upload, layout=layout.to_json())
+
+
+def view_records(*, actor: User, upload: Upload, query: str = "") -> QuerySet[Record]:
+    holdings.read(actor, upload, searched=bool(query))
+    return search_records(upload, query)
 
 
 @transaction.atomic
 def request_export(*, actor: User, upload: Upload, table: str, language: str) -> Job:
-    _authorise_owner(actor, upload)
-    if not Upload.objects.filter(pk=upload.pk, ready=True).exists():
-        raise Conflict(gettext_noop("The file has not been imported yet."))
-    audit(actor, "export", upload, table=table)
-    subject = f"{upload.pk}:{table}"
-    return jobs.enqueue("export", subject, owner=actor, again=True, upload=upload.pk, table=table, language=language)
+    return holdings.request_export(actor=actor, sheet=upload, language=language, table=table)
+
+
+def download_export(*, actor: User, upload: Upload, table: str) -> Path | None:
+    return holdings.download(actor, upload, export_path(upload, table))
 
 
 @transaction.atomic
 def set_cleared(*, actor: User, upload: Upload, cleared: bool) -> None:
-    _authorise_owner(actor, upload)
-    Upload.objects.filter(pk=upload.pk).update(cleared=cleared)
+    holdings.set_cleared(actor=actor, sheet=upload, cleared=cleared)
     recount(Item.objects.filter(tallies__upload=upload))
-    audit(actor, "set_cleared", upload, cleared=cleared)
 
 
 @transaction.atomic
 def delete_upload(*, actor: User, upload: Upload) -> None:
     """Remove the file, its records and its exports. Decisions on its terms stay, since other uploads share them."""
-    _authorise_owner(actor, upload)
+    holdings.authorise_owner(actor, upload)
     for job in Job.objects.filter(status__in=ACTIVE, arguments__upload=upload.pk):
         jobs.cancel(actor=actor, job=job)
     audit(actor, "delete_upload", upload)
@@ -105,9 +93,3 @@ def recount(items: QuerySet[Item]) -> None:
         cleared=Exists(tallies.filter(upload__cleared=True))
         | Exists(Decision.objects.filter(item=OuterRef("pk"), kind=Decision.Kind.IMPORT, undo=None)),
     )
-
-
-def _authorise_owner(actor: User, upload: Upload) -> None:
-    authorise(actor, Permission.UPLOAD)
-    if upload.owner_id != actor.pk:
-        raise PermissionDenied

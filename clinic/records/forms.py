@@ -4,8 +4,9 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from clinic.records.holdings import possible_readers
 from clinic.records.layouts import Column, Layout, column_titles, term_vocabularies
-from clinic.records.models import Splitting
+from clinic.records.models import Holding, Splitting
 from clinic.web.forms import SheetField
 
 NARRATIVE = "narrative"
@@ -18,6 +19,18 @@ class UploadForm(forms.Form):
         required=False,
         help_text=_("Training is a purpose of its own. Tick this only if the data may be used for it."),
     )
+
+
+class ShareForm(forms.Form):
+    def __init__(self, *, holding: Holding, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["users"] = forms.ModelMultipleChoiceField(
+            possible_readers(holding),
+            label=_("Shared with"),
+            initial=holding.shared_with.all(),
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        )
 
 
 class LayoutForm(forms.Form):

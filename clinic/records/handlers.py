@@ -8,7 +8,7 @@ from clinic.records.actions import discard_records
 from clinic.records.exporting import Exporter, export_path
 from clinic.records.importing import Importer
 from clinic.records.models import Upload
-from clinic.records.previews import read_preview
+from clinic.records.previews import save_preview
 from ml.messages import InputError, gettext_noop
 
 
@@ -20,10 +20,7 @@ def _upload(work: Work) -> Upload:
 
 @job_kind("inspect", title=_("Read a file"), queue="cpu")
 def inspect(work: Work) -> None:
-    upload = _upload(work)
-    preview = read_preview(upload.path)
-    with work.commit():
-        Upload.objects.filter(pk=upload.pk).update(preview=preview)
+    save_preview(work, _upload(work))
 
 
 @job_kind("import", title=_("Import records"), queue="cpu", clean_up=lambda job: discard_records(job["upload"]))

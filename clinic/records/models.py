@@ -1,9 +1,13 @@
 from pathlib import Path
+from typing import ClassVar, Self
 
 from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from clinic.accounts.models import User
+from clinic.accounts.roles import Permission
 from clinic.files import data_path
 from clinic.review.models import Item
 
@@ -17,16 +21,60 @@ class Splitting(models.TextChoices):
     NARRATIVE = "narrative", _("Running text")
 
 
-class Upload(models.Model):
-    """A researcher's file, kept as it came.
+class Holding(models.Model):
+    """Patients' texts that one person brought in, for any capability. `holdings` has the rules."""
 
-    `preview` holds the first rows of each sheet, and `layout` what she said about them (see `layouts.Layout`).
-    Its records count only once it is `ready`.
+    # Any one of these permissions lets a user own or be given one.
+    open_to: ClassVar[tuple[Permission, ...]] = (Permission.UPLOAD,)
+    # The name of a URL that takes its id.
+    page: ClassVar[str]
+
+    owner = models.ForeignKey(User, models.PROTECT)
+    shared_with = models.ManyToManyField(User, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    def get_absolute_url(self) -> str:
+        return reverse(self.page, args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet[Self]:
+        everything = cls._default_manager.select_related("owner")
+        if user.permissions.isdisjoint(cls.open_to):
+            return everything.none()
+        shared = cls._default_manager.filter(shared_with=user).values("pk")
+        return everything.filter(models.Q(owner=user) | models.Q(pk__in=shared))
+
+    def opens_for(self, user: User) -> bool:
+        return self.visible_to(user).filter(pk=self.pk).exists()
+
+    @property
+    def kind(self) -> str:
+        return self._meta.app_label
+
+    @property
+    def row(self) -> models.QuerySet[Self]:
+        """Its row as it is now, to read, lock or update."""
+        return type(self)._default_manager.filter(pk=self.pk)
+
+    @property
+    def is_shareable(self) -> bool:
+        return True
+
+
+class KeptSheet(Holding):
+    """A file that is kept as it came, so that its export can be her own workbook with new columns.
+
+    `preview` holds the first rows of each sheet, and `layout` what she said about them (see the app's `layouts`).
+    Its rows count only once it is `ready`.
     """
 
-    owner = models.ForeignKey(User, models.PROTECT, related_name="uploads")
-    name = models.CharField(max_length=255)
-    file = models.CharField(max_length=200)
+    # Its jobs are this followed by inspect, import or export.
+    job_prefix: ClassVar[str] = ""
+
+    name = models.CharField(max_length=255, blank=True)
+    file = models.CharField(max_length=200, blank=True)
     cleared = models.BooleanField()
     preview = models.JSONField(null=True)
     layout = models.JSONField(null=True)
@@ -34,13 +82,32 @@ class Upload(models.Model):
     record_count = models.PositiveIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name or gettext("Pasted record")
+
     @property
     def path(self) -> Path:
         return data_path(self.file)
 
     @property
     def exports_folder(self) -> Path:
-        return data_path(f"exports/{self.pk}")
+        return data_path(f"exports/{self.job_prefix}{self.pk}")
+
+    @property
+    def is_shareable(self) -> bool:
+        return self.ready
+
+
+class Upload(KeptSheet):
+    """A researcher's file of records whose terms are converted."""
+
+    page = "records:upload"
+
+    class Meta:
+        default_related_name = "uploads"
 
 
 class Record(models.Model):

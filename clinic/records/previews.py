@@ -4,6 +4,8 @@ from pathlib import Path
 
 from django.http import HttpRequest
 
+from clinic.jobs.work import Work
+from clinic.records.models import KeptSheet
 from clinic.web.pages import query_number
 from ml import tables
 
@@ -17,6 +19,12 @@ def read_preview(path: Path) -> list[tuple[str, list[list[str]]]]:
         (sheet.name, [[cell[:CHARACTERS] for cell in row] for row in sheet.rows])
         for sheet in tables.read_sheets(path, max_rows=ROWS)
     ]
+
+
+def save_preview(work: Work, sheet: KeptSheet) -> None:
+    preview = read_preview(sheet.path)
+    with work.commit():
+        sheet.row.update(preview=preview)
 
 
 def picked(request: HttpRequest, sheets: dict[str, list[list[str]]]) -> tuple[str | None, int | None]:

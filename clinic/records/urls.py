@@ -6,6 +6,7 @@ app_name = "records"
 urlpatterns = [
     path("", views.uploads, name="uploads"),
     path("sample.xlsx", views.sample, name="sample"),
+    path("share/<slug:kind>/<int:holding_id>/", views.share, name="share"),
     path("<int:upload_id>/", views.upload, name="upload"),
     path("<int:upload_id>/columns/", views.columns, name="columns"),
     path("<int:upload_id>/records/", views.records, name="records"),

@@ -6,19 +6,19 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.jobs.models import Job, Status, latest_job
-from clinic.records import actions
-from clinic.records.exporting import EXPORTS, export_path
-from clinic.records.forms import LayoutForm, UploadForm
+from clinic.records import actions, holdings
+from clinic.records.exporting import EXPORTS
+from clinic.records.forms import LayoutForm, ShareForm, UploadForm
 from clinic.records.layouts import Layout, guess_layout
 from clinic.records.marking import marked, marked_cells
 from clinic.records.models import Upload
 from clinic.records.previews import picked
-from clinic.records.search import search_records
 from clinic.records.summary import coverage_by_track, top_terms
 from clinic.review.models import State
 from clinic.web.forms import bind, form_page, refusals_on
@@ -27,8 +27,8 @@ from clinic.web.pages import paginate, query_number, query_text
 PREVIEW_CELLS = 3
 
 
-def _own(request: Request, upload_id: int, **filters: Any) -> Upload:
-    return get_object_or_404(request.user.uploads, pk=upload_id, **filters)
+def _visible(request: Request, upload_id: int, **filters: Any) -> Upload:
+    return get_object_or_404(Upload.visible_to(request.user), pk=upload_id, **filters)
 
 
 @requires(Permission.UPLOAD)
@@ -38,7 +38,7 @@ def uploads(request: Request) -> HttpResponse:
         with refusals_on(form):
             upload = actions.upload_file(actor=request.user, **form.cleaned_data)
             return redirect("records:upload", upload.pk)
-    page = paginate(request, request.user.uploads.defer("preview").order_by("-pk"))
+    page = paginate(request, Upload.visible_to(request.user).defer("preview").order_by("-pk"))
     return form_page(request, form, "records/uploads.html", page=page)
 
 
@@ -50,7 +50,7 @@ def sample(request: Request) -> FileResponse:
 @requires(Permission.UPLOAD)
 def upload(request: Request, upload_id: int) -> HttpResponse:
     """Whichever step the upload has reached: being read, choosing columns, being imported, or results."""
-    upload = _own(request, upload_id)
+    upload = _visible(request, upload_id)
     if upload.ready:
         return _results(request, upload)
     job = latest_job("import", upload.pk) or latest_job("inspect", upload.pk)
@@ -62,7 +62,7 @@ def upload(request: Request, upload_id: int) -> HttpResponse:
 @requires(Permission.UPLOAD)
 def columns(request: Request, upload_id: int) -> HttpResponse:
     """The query string picks the sheet and header row. A POST previews the split, or with `start` imports."""
-    upload = _own(request, upload_id, preview__isnull=False)
+    upload = _visible(request, upload_id, preview__isnull=False)
     if upload.ready:
         return redirect("records:upload", upload.pk)
     sheets = dict(upload.preview or [])
@@ -74,6 +74,8 @@ def columns(request: Request, upload_id: int) -> HttpResponse:
         with refusals_on(form):
             actions.start_import(actor=request.user, upload=upload, layout=layout)
             return redirect("records:upload", upload.pk)
+    if request.method == "GET":
+        holdings.read(request.user, upload)
     previews = _column_previews(form, layout, rows[layout.header_row :])
     return form_page(request, form, "records/columns.html", upload=upload, sheets=sheets, layout=layout, rows=previews)
 
@@ -114,9 +116,9 @@ def _results(request: Request, upload: Upload) -> HttpResponse:
 
 @requires(Permission.UPLOAD)
 def records(request: Request, upload_id: int) -> HttpResponse:
-    upload = _own(request, upload_id, ready=True)
+    upload = _visible(request, upload_id, ready=True)
     query = query_text(request)
-    page = paginate(request, search_records(upload, query), size=30)
+    page = paginate(request, actions.view_records(actor=request.user, upload=upload, query=query), size=30)
     context = {"upload": upload, "page": page, "rows": marked_cells(page.rows), "query": query}
     return render(request, "records/records.html", context)
 
@@ -124,14 +126,13 @@ def records(request: Request, upload_id: int) -> HttpResponse:
 @requires(Permission.UPLOAD)
 def export(request: Request, upload_id: int, table: str) -> HttpResponse | FileResponse:
     """A POST has the file made afresh, and a GET fetches it."""
-    upload = _own(request, upload_id)
+    upload = _visible(request, upload_id)
     if table not in EXPORTS:
         raise Http404
     if request.method == "POST":
         job = actions.request_export(actor=request.user, upload=upload, table=table, language=get_language() or "")
         return redirect(reverse("records:upload", args=[upload.pk], query={"export": job.pk}))
-    path = export_path(upload, table)
-    if not path.exists():
+    if not (path := actions.download_export(actor=request.user, upload=upload, table=table)):
         raise Http404
     name = f"{PurePath(upload.name).stem}_{EXPORTS[table]}{path.suffix}"
     return FileResponse(path.open("rb"), as_attachment=True, filename=name)
@@ -140,12 +141,26 @@ def export(request: Request, upload_id: int, table: str) -> HttpResponse | FileR
 @requires(Permission.UPLOAD)
 @require_POST
 def set_cleared(request: Request, upload_id: int) -> HttpResponse:
-    actions.set_cleared(actor=request.user, upload=_own(request, upload_id), cleared="cleared" in request.POST)
+    actions.set_cleared(actor=request.user, upload=_visible(request, upload_id), cleared="cleared" in request.POST)
     return redirect("records:upload", upload_id)
 
 
 @requires(Permission.UPLOAD)
 @require_POST
 def delete(request: Request, upload_id: int) -> HttpResponse:
-    actions.delete_upload(actor=request.user, upload=_own(request, upload_id))
+    actions.delete_upload(actor=request.user, upload=_visible(request, upload_id))
     return redirect("records:uploads")
+
+
+@requires(Permission.UPLOAD, Permission.REVIEW)
+def share(request: Request, kind: str, holding_id: int) -> HttpResponse:
+    if kind not in holdings.kinds():
+        raise Http404
+    holding = get_object_or_404(holdings.kinds()[kind].visible_to(request.user), pk=holding_id, owner=request.user)
+    form = bind(ShareForm, request, holding=holding)
+    if form.is_valid():
+        with refusals_on(form):
+            holdings.share(actor=request.user, holding=holding, users=form.cleaned_data["users"])
+            return redirect(holding)
+    intro = _("They can read and download it as you can, with patients' names and numbers. Only you can change it.")
+    return form_page(request, form, title=f"{_('Share')} · {holding}", intro=intro)

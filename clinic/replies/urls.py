@@ -6,6 +6,7 @@ app_name = "replies"
 urlpatterns = [
     path("", consultations.consultations, name="consultations"),
     path("import/", consultations.import_file, name="import"),
+    path("export/", consultations.export, name="export"),
     path("queue/<int:track_id>/", consultations.queue, name="queue"),
     path("<int:consultation_id>/", consultations.consultation, name="consultation"),
     path("<int:consultation_id>/drafts/", consultations.drafts, name="drafts"),

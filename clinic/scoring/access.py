@@ -28,13 +28,23 @@ def possible_raters() -> QuerySet[User]:
 
 
 def usable_examples(user: User, track: Track) -> QuerySet[Decision]:
-    """Held-out examples, which no version learnt from. A track is shared, so a researcher gets only her own."""
+    """Held-out examples, which no version learnt from.
+
+    A corpus gives them to those who may open it. Other tracks are shared, so a researcher gets only her own.
+    """
     examples = datasets.held_out(track)
+    if corpus := getattr(track, "corpus", None):
+        return examples if corpus.opens_for(user) else examples.none()
     return examples if Permission.ADMINISTER in user.permissions else examples.filter(user=user)
+
+
+def may_read_texts(user: User, study: Study) -> bool:
+    """Managing a study does not open the corpus that it was drawn from."""
+    corpus = getattr(study.first_version.track, "corpus", None) if study.first_version else None
+    return managed_studies(user).filter(pk=study.pk).exists() and (not corpus or corpus.opens_for(user))
 
 
 def usable_versions(user: User) -> QuerySet[ModelVersion]:
     tracks = Track.objects.filter(capability__in=[name for name, traits in CAPABILITIES.items() if traits.writes_text])
-    if Permission.ADMINISTER not in user.permissions:
-        tracks = tracks.filter(pk__in=[track.pk for track in tracks if usable_examples(user, track).exists()])
-    return ModelVersion.objects.filter(track__in=tracks).select_related("track").order_by("track", "-number")
+    usable = [track for track in tracks.select_related("corpus") if usable_examples(user, track).exists()]
+    return ModelVersion.objects.filter(track__in=usable).select_related("track").order_by("track", "-number")

@@ -134,13 +134,31 @@ def delete_study(*, actor: User, study: Study) -> None:
         transaction.on_commit(lambda: data_path(study.file).unlink(missing_ok=True))
 
 
+def view_texts(*, actor: User, study: Study) -> bool:
+    """Whether a closed study's texts may be shown with its figures. If so, that is audited."""
+    if readable := access.may_read_texts(actor, study):
+        audit(actor, "view", study)
+    return readable
+
+
 def export_study(*, actor: User, study: Study, out: Path) -> None:
     with transaction.atomic():
         study = _managed(actor, study, Study.Status.CLOSED)
+        if not access.may_read_texts(actor, study):
+            raise PermissionDenied
         if not study.statistics:
             raise Conflict(gettext_noop("The results are still being worked out."))
         audit(actor, "export_study", study)
     write_tables(out, tables.workbook(study))
+
+
+def view_pair(*, actor: User, rating: Rating) -> tuple[str, str]:
+    """The left and the right text."""
+    authorise(actor, Permission.RATE)
+    if rating.rater_id != actor.pk:
+        raise PermissionDenied
+    audit(actor, "view", rating.pair.study, position=rating.position)
+    return rating.shown_texts
 
 
 @transaction.atomic

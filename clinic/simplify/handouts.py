@@ -31,20 +31,21 @@ def in_language_of(item: Item) -> translation.override:
 
 
 def texts(passage: Passage, reader: User) -> tuple[str, str]:
-    """The original and the plain version. Identifiers come back only for whoever supplied them."""
-    item, is_owner = passage.item, reader.pk == passage.source.owner_id
+    """The original and the plain version. Identifiers come back only for the source's readers, or their typist."""
+    item, source = passage.item, passage.source
+    unmasked = reader.pk == source.owner_id or source.opens_for(reader)
     rows, decision = drafts.current_rows(item), approval(item)
     wordings = [row["text"] for row in rows]
-    if decision and (is_owner or reader.pk == decision.user_id):
+    if decision and (unmasked or reader.pk == decision.user_id):
         typed = TypedText.objects.filter(answer=decision.answer_id).first()
         wordings = typed.sentences if typed else wordings
     shown, end = [], 0
     for row, wording in zip(rows, wordings, strict=True):
         start = end + len(row["before"])
         end = start + len(row["source"])
-        restored = unmask(passage.original[start:end], row["source"], wording) if is_owner else None
+        restored = unmask(passage.original[start:end], row["source"], wording) if unmasked else None
         shown.append(row | {"text": restored or wording})
-    return passage.original if is_owner else item.text, assemble(shown)["text"]
+    return passage.original if unmasked else item.text, assemble(shown)["text"]
 
 
 def export_table(source: Source) -> Table:

@@ -1,6 +1,7 @@
 from django.db import models
 
-from clinic.accounts.models import User
+from clinic.accounts.roles import Permission
+from clinic.records.models import Holding
 from clinic.review.models import Answer, Item, Track
 from ml.simplify.glossary import Entry, Glossary
 
@@ -28,10 +29,12 @@ def current_glossary() -> Glossary:
     return Glossary(map(Entry._make, GlossaryEntry.objects.order_by("pk").values_list(*Entry._fields)))
 
 
-class Source(models.Model):
+class Source(Holding):
     """One pasted passage, or one sheet of them. The sheet's `file` is removed once it has been read."""
 
-    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    open_to = (Permission.UPLOAD, Permission.REVIEW)
+    page = "simplify:source"
+
     name = models.CharField(max_length=255)
     is_sheet = models.BooleanField()
     file = models.CharField(max_length=200, blank=True)
@@ -39,9 +42,15 @@ class Source(models.Model):
     cleared = models.BooleanField()
     created = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        default_related_name = "simplify_sources"
+
+    def __str__(self) -> str:
+        return self.name
+
 
 class Passage(models.Model):
-    """`original` is for the source's owner alone. The item holds it masked, with the glossary entries that it uses."""
+    """`original` is for the source's readers alone. The item holds it masked, with its glossary entries."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="passages")
     row = models.PositiveIntegerField(null=True)

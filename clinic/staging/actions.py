@@ -2,33 +2,33 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
-from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
 from clinic.errors import Conflict
-from clinic.files import base_name, store_sheet
 from clinic.jobs import actions as jobs
-from clinic.jobs.models import ACTIVE, Job, latest_job
+from clinic.jobs.models import ACTIVE, Job
+from clinic.records import holdings
 from clinic.review.actions import decisions
 from clinic.review.actions.items import ensure_items, lock, request_suggestions
-from clinic.review.models import Item
+from clinic.review.models import Item, State
 from clinic.staging import stages
 from clinic.staging.cards import edition_of
 from clinic.staging.holdings import discard_entries, items_of, recount
 from clinic.staging.layouts import Layout
 from clinic.staging.lines import key_of
-from clinic.staging.models import Source, configuration, enabled_track
+from clinic.staging.models import Entry, Source, configuration, enabled_track
 from clinic.training.actions import request_first_model
 from ml.contract import Json
 from ml.messages import gettext_noop
 
-MAY_SUBMIT = (Permission.UPLOAD, Permission.REVIEW)
+MAY_SUBMIT = Source.open_to
 DELETED = gettext_noop("This record has been deleted by its owner.")
 
 
@@ -51,50 +51,68 @@ def paste(*, actor: User, line: Json, identifier: str = "", cleared: bool = Fals
 
 
 def upload_sheet(*, actor: User, file: File, cleared: bool) -> Source:
-    authorise(actor, *MAY_SUBMIT)
     enabled_track()
-    stored = store_sheet(file)
-    with transaction.atomic():
-        source = Source.objects.create(owner=actor, name=base_name(file), file=stored, cleared=cleared)
-        audit(actor, "upload", source, cleared=cleared)
-        jobs.enqueue("staging_inspect", source.pk, owner=actor, source=source.pk)
-    return source
+    return holdings.receive(Source, actor=actor, file=file, cleared=cleared)
 
 
 @transaction.atomic
 def start_import(*, actor: User, source: Source, layout: Layout) -> Job:
-    _authorise_owner(actor, source)
+    holdings.authorise_owner(actor, source)
+    enabled_track()
     layout.check()
-    source = Source.objects.select_for_update().get(pk=source.pk)
-    earlier = latest_job("staging_import", source.pk)
-    if source.ready or (earlier and earlier.is_active):
-        raise Conflict(gettext_noop("This file has already been imported. Upload it again to use other columns."))
-    source.layout = asdict(layout)
-    source.save(update_fields=["layout"])
-    audit(actor, "import", source)
-    return jobs.enqueue("staging_import", source.pk, owner=actor, source=source.pk)
+    return holdings.start_import(actor=actor, sheet=source, layout=asdict(layout))
+
+
+def view_entries(*, actor: User, source: Source, query: str = "") -> QuerySet[Entry]:
+    enabled_track()
+    holdings.read(actor, source, searched=bool(query))
+    entries = source.entries.order_by("row")
+    return entries.filter(Q(identifier=query) | Q(item__text__icontains=query)) if query else entries
+
+
+def view_entry(*, actor: User, entry: Entry) -> Item:
+    item = open_item(entry.item_id or 0)
+    holdings.read(actor, entry.source, row=entry.row)
+    return item
+
+
+def view_item(*, actor: User, item: Item) -> None:
+    """A doctor sees any record, masked."""
+    authorise(actor, Permission.REVIEW)
+    holdings.note_view(actor, item)
+
+
+def view_confirmed(*, actor: User, query: str = "") -> QuerySet[Item]:
+    """Latest first, so that a doctor can find a stage and decide it again."""
+    authorise(actor, Permission.REVIEW)
+    track = enabled_track()
+    holdings.note_view(actor, track, searched=bool(query))
+    items = track.items.filter(state=State.CONFIRMED, occurrences__gt=0).order_by("-decision")
+    return items.filter(text__icontains=query) if query else items
 
 
 @transaction.atomic
 def request_export(*, actor: User, source: Source, language: str) -> Job:
-    _authorise_owner(actor, source)
-    if not (source.ready and source.file):
-        raise Conflict(gettext_noop("The file has not been imported yet."))
-    audit(actor, "export", source)
-    return jobs.enqueue("staging_export", source.pk, owner=actor, again=True, source=source.pk, language=language)
+    enabled_track()
+    return holdings.request_export(actor=actor, sheet=source, language=language)
+
+
+def download_export(*, actor: User, source: Source) -> Path | None:
+    enabled_track()
+    return holdings.download(actor, source, source.export_path)
 
 
 @transaction.atomic
 def set_cleared(*, actor: User, source: Source, cleared: bool) -> None:
-    _authorise_owner(actor, source)
-    Source.objects.filter(pk=source.pk).update(cleared=cleared)
+    enabled_track()
+    holdings.set_cleared(actor=actor, sheet=source, cleared=cleared)
     recount(items_of(source))
-    audit(actor, "set_cleared", source, cleared=cleared)
 
 
 @transaction.atomic
 def delete_source(*, actor: User, source: Source) -> None:
-    _authorise_owner(actor, source)
+    holdings.authorise_owner(actor, source)
+    enabled_track()
     for job in _active_jobs().filter(arguments__source=source.pk):
         jobs.cancel(actor=actor, job=job)
     audit(actor, "delete_upload", source)
@@ -150,10 +168,3 @@ def configure(*, actor: User, enabled: bool, limits: Mapping[str, float]) -> Non
 
 def _active_jobs() -> QuerySet[Job]:
     return Job.objects.filter(status__in=ACTIVE, kind__startswith="staging_")
-
-
-def _authorise_owner(actor: User, source: Source) -> None:
-    authorise(actor, *MAY_SUBMIT)
-    if source.owner_id != actor.pk:
-        raise PermissionDenied
-    enabled_track()

@@ -7,7 +7,7 @@ from clinic.bulk import insert_rows
 from clinic.files import written_whole
 from clinic.jobs.kinds import job_kind, warm_up
 from clinic.jobs.work import Work
-from clinic.records.previews import read_preview
+from clinic.records.previews import save_preview
 from clinic.review.actions.items import ensure_items, request_suggestions
 from clinic.review.handlers import Suggester
 from clinic.review.predictors import load_live
@@ -43,10 +43,7 @@ def stage_pasted(work: Work) -> None:
 
 @job_kind("staging_inspect", title=_("Read a file"), queue="cpu")
 def inspect(work: Work) -> None:
-    source = _source(work)
-    preview = read_preview(source.path)
-    with work.commit():
-        Source.objects.filter(pk=source.pk).update(preview=preview)
+    save_preview(work, _source(work))
 
 
 @job_kind("staging_import", title=_("Import records"), queue="cpu", clean_up=lambda job: discard_entries(job["source"]))

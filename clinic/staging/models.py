@@ -1,11 +1,10 @@
 from pathlib import Path
 
 from django.db import models
-from django.utils.translation import gettext
 
-from clinic.accounts.models import User
+from clinic.accounts.roles import Permission
 from clinic.errors import Conflict
-from clinic.files import data_path
+from clinic.records.models import KeptSheet
 from clinic.review.models import Item, Track
 from ml.messages import gettext_noop
 from ml.staging.markers import DEFAULT_UPPER_LIMITS
@@ -40,33 +39,19 @@ def enabled_track() -> Track:
     return current.track
 
 
-class Source(models.Model):
-    """An uploaded sheet, kept as it came, or one pasted record, which has no `file`.
+class Source(KeptSheet):
+    """An uploaded sheet, or one pasted record, which has no `file`."""
 
-    `preview` holds the first rows of each sheet, and `layout` what its owner said about them (see `layouts.Layout`).
-    Its entries count only once it is `ready`.
-    """
+    open_to = (Permission.UPLOAD, Permission.REVIEW)
+    page = "staging:source"
+    job_prefix = "staging_"
 
-    owner = models.ForeignKey(User, models.PROTECT, related_name="staging_sources")
-    name = models.CharField(max_length=255, blank=True)
-    file = models.CharField(max_length=200, blank=True)
-    cleared = models.BooleanField()
-    preview = models.JSONField(null=True)
-    layout = models.JSONField(null=True)
-    ready = models.BooleanField(default=False)
-    record_count = models.PositiveIntegerField(default=0)
-    created = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.name or gettext("Pasted record")
-
-    @property
-    def path(self) -> Path:
-        return data_path(self.file)
+    class Meta:
+        default_related_name = "staging_sources"
 
     @property
     def export_path(self) -> Path:
-        return data_path(f"exports/staging-{self.pk}.xlsx")
+        return self.exports_folder / "workbook.xlsx"
 
 
 class Entry(models.Model):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
-from django.http import HttpResponse
+from django.db.models import Q
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render, resolve_url
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -16,9 +16,11 @@ from clinic.errors import Conflict, translate
 from clinic.jobs.models import Job, latest_job
 from clinic.replies import forms
 from clinic.replies.actions import consultations as actions
+from clinic.replies.actions import reading
+from clinic.replies.actions.reading import CONSULTATIONS
 from clinic.replies.models import Consultation, the_track
 from clinic.review.actions import claims, decisions
-from clinic.review.models import State
+from clinic.web.downloads import workbook_download
 from clinic.web.forms import bind, cleaned, form_page, refusals_on
 from clinic.web.pages import paginate, query_number
 from ml.replies.dangers import find_dangers
@@ -26,12 +28,6 @@ from ml.replies.drugs import ALLERGIC, find_allergies
 from ml.replies.grounding import Grounding
 
 doctors = requires(Permission.REVIEW)
-CONSULTATIONS = Consultation.objects.select_related("item__suggestion", "item__decision__answer", "item__claimed_by")
-ANSWERED = Q(closed=True) | Q(item__state=State.CONFIRMED)
-
-
-def waiting() -> QuerySet[Consultation]:
-    return CONSULTATIONS.exclude(ANSWERED).order_by("-urgent", "last_heard", "pk")
 
 
 @doctors
@@ -47,9 +43,9 @@ def consultations(request: Request) -> HttpResponse:
         request,
         form,
         "replies/consultations.html",
-        page=paginate(request, CONSULTATIONS.filter(ANSWERED).order_by("-last_heard") if answered else waiting()),
+        page=paginate(request, reading.view_consultations(actor=request.user, answered=answered)),
         answered=answered,
-        waiting=waiting().count(),
+        waiting=reading.waiting().count(),
         job=last_import if last_import and (last_import.is_active or "imported" in request.GET) else None,
         track=the_track(),
         now=timezone.now(),
@@ -67,6 +63,14 @@ def import_file(request: Request) -> HttpResponse:
 
 
 @doctors
+@require_POST
+def export(request: Request) -> FileResponse:
+    return workbook_download(
+        f"{_('Approved replies')}.xlsx", lambda out: reading.export_replies(actor=request.user, out=out)
+    )
+
+
+@doctors
 def queue(request: Request, track_id: int) -> HttpResponse:
     """Claim the next consultation, those with danger signs first. `?skip=` names an item to pass over."""
     track, skip = the_track(), [query_number(request, "skip") or 0]
@@ -80,6 +84,7 @@ def queue(request: Request, track_id: int) -> HttpResponse:
 @doctors
 def consultation(request: Request, consultation_id: int) -> HttpResponse:
     consultation, notice = get_object_or_404(CONSULTATIONS, pk=consultation_id), ""
+    reading.view_consultation(actor=request.user, consultation=consultation)
     if not (consultation.closed or consultation.approved):
         try:
             claims.claim(actor=request.user, item=consultation.current)

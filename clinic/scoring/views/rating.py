@@ -30,7 +30,7 @@ def rate(request: Request, study_id: int, position: int) -> HttpResponse:
         return _save(request, study, ratings, position)
     if study.closed:
         return redirect("scoring:answers", study.pk)
-    left, right = rating.shown_texts
+    left, right = actions.view_pair(actor=request.user, rating=rating)
     context = {
         **_progress(study, ratings),
         "question": study.question,

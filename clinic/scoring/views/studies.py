@@ -1,10 +1,6 @@
 """The pages of those who run a study."""
 
-import tempfile
-from io import BytesIO
-from pathlib import Path
-
-from django.conf import settings
+from django.contrib import messages
 from django.db.models import Count, F, Q
 from django.forms.models import model_to_dict
 from django.http import FileResponse, HttpResponse
@@ -19,6 +15,7 @@ from clinic.scoring import access, actions, results, tables
 from clinic.scoring.forms import DesignForm, ModelStudyForm, RubricForm, SheetStudyForm
 from clinic.scoring.models import Study
 from clinic.scoring.rubrics import all_rubrics
+from clinic.web.downloads import workbook_download
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate
 
@@ -79,6 +76,9 @@ def study(request: Request, study_id: int) -> HttpResponse:
 
 
 def _results(request: Request, study: Study) -> HttpResponse:
+    if not (readable := actions.view_texts(actor=request.user, study=study)):
+        messages.info(request, _("The texts come from a corpus that is not shared with you, so no pair is listed."))
+    unsafe = results.reported_unsafe(study)
     context = {
         "study": study,
         "summaries": tables.summaries(study),
@@ -87,8 +87,8 @@ def _results(request: Request, study: Study) -> HttpResponse:
         "cohen": tables.cohen(study),
         "sides": tables.sides(study),
         "identical": study.pairs.filter(first=F("second")).count(),
-        "disputed": results.most_disputed(study),
-        "page": paginate(request, results.reported_unsafe(study), size=10),
+        "disputed": results.most_disputed(study) if readable else [],
+        "page": paginate(request, unsafe if readable else unsafe.none(), size=10),
     }
     return render(request, "scoring/results.html", context)
 
@@ -127,10 +127,8 @@ def delete(request: Request, study_id: int) -> HttpResponse:
 
 @organisers
 def export(request: Request, study_id: int) -> FileResponse:
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
-        out = Path(folder) / f"study-{study_id}.xlsx"
-        actions.export_study(actor=request.user, study=_study(request, study_id), out=out)
-        return FileResponse(BytesIO(out.read_bytes()), as_attachment=True, filename=out.name)
+    study, name = _study(request, study_id), f"study-{study_id}.xlsx"
+    return workbook_download(name, lambda out: actions.export_study(actor=request.user, study=study, out=out))
 
 
 @organisers

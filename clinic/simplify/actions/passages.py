@@ -1,7 +1,6 @@
 import uuid
 from collections.abc import Sequence
 
-from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
 
@@ -11,6 +10,7 @@ from clinic.accounts.roles import Permission
 from clinic.errors import Conflict
 from clinic.files import base_name, data_path, store_sheet
 from clinic.jobs.actions import enqueue
+from clinic.records.holdings import authorise_owner
 from clinic.review.actions import claims, decisions
 from clinic.review.actions.items import erase_texts, is_held_out, locked
 from clinic.review.models import Decision, Item, Track
@@ -80,7 +80,7 @@ def new_item(track: Track, source: Source, text: str, level: str, glossary: Glos
 @transaction.atomic
 def write_again(*, actor: User, passage: Passage, level: str) -> None:
     """A new draft, by today's model and glossary."""
-    _authorise_owner(actor, passage.source)
+    authorise_owner(actor, passage.source)
     old = Item.objects.filter(pk=passage.item_id)
     if not locked(old).filter(decision=None, occurrences__gt=0):
         raise Conflict(gettext_noop("An approved text cannot be written again. Undo the approval first."))
@@ -118,7 +118,7 @@ def approve(
 @transaction.atomic
 def delete_source(*, actor: User, source: Source) -> None:
     """Erase the texts with their drafts and corrections. Who decided, and when, stays on record."""
-    _authorise_owner(actor, source)
+    authorise_owner(actor, source)
     audit(actor, "delete_passages", source)
     erase_texts(Item.objects.filter(simplify_passage__source=source))
     if source.file:
@@ -129,9 +129,3 @@ def delete_source(*, actor: User, source: Source) -> None:
 
 def _request_drafts(source: Source) -> None:
     enqueue("simplify", source.pk, owner=source.owner, again=True, source=source.pk)
-
-
-def _authorise_owner(actor: User, source: Source) -> None:
-    authorise(actor, Permission.REVIEW, Permission.UPLOAD)
-    if source.owner_id != actor.pk:
-        raise PermissionDenied

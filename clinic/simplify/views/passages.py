@@ -21,6 +21,7 @@ from clinic.review.forms import UndoForm
 from clinic.review.models import State, Track
 from clinic.simplify import drafts, handouts
 from clinic.simplify.actions import passages as actions
+from clinic.simplify.actions import reading
 from clinic.simplify.forms import ApprovalForm, CheckForm, LevelForm
 from clinic.simplify.models import Passage
 from clinic.simplify.views.sources import writers
@@ -50,6 +51,7 @@ def queue(request: Request, track_id: int) -> HttpResponse:
 @writers
 def passage(request: Request, passage_id: int) -> HttpResponse:
     passage = _visible(request, passage_id)
+    reading.view_passage(actor=request.user, passage=passage)
     item, may_edit = passage.item, Permission.REVIEW in request.user.permissions
     context = {"passage": passage, "item": item, "is_owner": passage.source.owner_id == request.user.pk}
     if item.state == State.WAITING:
@@ -119,6 +121,7 @@ def handout(request: Request, passage_id: int) -> HttpResponse:
     passage = _visible(request, passage_id)
     if not handouts.approval(passage.item):
         raise Conflict(gettext_noop("Only an approved text can be printed."))
+    reading.view_passage(actor=request.user, passage=passage, handout=True)
     original, text = handouts.texts(passage, request.user)
     with handouts.in_language_of(passage.item):
         context = {"passage": passage, "original": original, "text": text, "label": handouts.label(passage.item)}
@@ -126,8 +129,4 @@ def handout(request: Request, passage_id: int) -> HttpResponse:
 
 
 def _visible(request: Request, passage_id: int) -> Passage:
-    """Doctors see every passage, masked. Others see their own."""
-    passages = Passage.objects.select_related("source", "item__suggestion__version", "item__decision__answer")
-    if Permission.REVIEW not in request.user.permissions:
-        passages = passages.filter(source__owner=request.user)
-    return get_object_or_404(passages, pk=passage_id)
+    return get_object_or_404(reading.visible_passages(request.user), pk=passage_id)

@@ -1,11 +1,8 @@
-"""Pasting and uploading, and a user's own texts."""
+"""Pasting and uploading, and the texts that a user may open."""
 
-import tempfile
-from io import BytesIO
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
-from django.conf import settings
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.db.models.functions import Left
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,16 +10,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from clinic.accounts.access import Request, requires
-from clinic.accounts.actions import audit
 from clinic.accounts.roles import Permission
 from clinic.jobs.models import latest_job
 from clinic.review import queues
 from clinic.review.models import State
-from clinic.simplify import handouts
 from clinic.simplify.actions import passages as actions
+from clinic.simplify.actions import reading
 from clinic.simplify.forms import SourceForm
 from clinic.simplify.models import Source, the_track
-from clinic.spreadsheets.writer import write_tables
+from clinic.web.downloads import workbook_download
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate
 
@@ -41,7 +37,7 @@ def sources(request: Request) -> HttpResponse:
                 )
             return redirect("simplify:passage", actions.paste(actor=request.user, text=text, **form.cleaned_data).pk)
     track = the_track()
-    counted = _own(request).annotate(
+    counted = Source.visible_to(request.user).annotate(
         total=Count("passages"), approved=Count("passages", filter=Q(passages__item__state=State.CONFIRMED))
     )
     context = {
@@ -55,10 +51,10 @@ def sources(request: Request) -> HttpResponse:
 
 @writers
 def source(request: Request, source_id: int) -> HttpResponse:
-    source = get_object_or_404(_own(request), pk=source_id)
+    source = get_object_or_404(Source.visible_to(request.user), pk=source_id)
     if not source.is_sheet:
         return redirect("simplify:passage", source.passages.get().pk)
-    rows = source.passages.annotate(start=Left("item__text", 120)).order_by("pk")
+    rows = reading.view_source(actor=request.user, source=source).annotate(start=Left("item__text", 120))
     page = paginate(request, rows.values("pk", "row", "reference", "start", "item__state"))
     context = {"source": source, "page": page, "job": latest_job("simplify", source.pk)}
     return render(request, "simplify/source.html", context)
@@ -67,21 +63,13 @@ def source(request: Request, source_id: int) -> HttpResponse:
 @writers
 @require_POST
 def export(request: Request, source_id: int) -> FileResponse:
-    source = get_object_or_404(_own(request), pk=source_id)
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
-        path = Path(folder) / "export.xlsx"
-        write_tables(path, [handouts.export_table(source)])
-        content = BytesIO(path.read_bytes())
-    audit(request.user, "export_passages", source)
-    return FileResponse(content, as_attachment=True, filename=f"{PurePath(source.name).stem}_{_('Plain version')}.xlsx")
+    source = get_object_or_404(Source.visible_to(request.user), pk=source_id)
+    name = f"{PurePath(source.name).stem}_{_('Plain version')}.xlsx"
+    return workbook_download(name, lambda out: reading.export_source(actor=request.user, source=source, out=out))
 
 
 @writers
 @require_POST
 def delete(request: Request, source_id: int) -> HttpResponse:
-    actions.delete_source(actor=request.user, source=get_object_or_404(_own(request), pk=source_id))
+    actions.delete_source(actor=request.user, source=get_object_or_404(Source.visible_to(request.user), pk=source_id))
     return redirect("simplify:sources")
-
-
-def _own(request: Request) -> QuerySet[Source]:
-    return Source.objects.filter(owner=request.user)

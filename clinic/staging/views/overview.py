@@ -10,17 +10,18 @@ from clinic.accounts.roles import Permission
 from clinic.staging import actions
 from clinic.staging.cohort import Cohort
 from clinic.staging.forms import SettingsForm
-from clinic.staging.models import Entry, configuration, enabled_track
+from clinic.staging.models import Entry, Source, configuration, enabled_track
 from clinic.web.forms import bind, form_page
 from clinic.web.pages import query_number
 
 
 @requires(*actions.MAY_SUBMIT)
 def cohort(request: Request) -> HttpResponse:
-    """One sheet of her own, or every record that she may see: all of them, for a doctor."""
+    """One sheet, or every record that she may see: all of them, for a doctor."""
     track, user = enabled_track(), request.user
-    sheets = user.staging_sources.filter(ready=True).exclude(file="").order_by("-pk")
-    entries = Entry.objects.all() if Permission.REVIEW in user.permissions else Entry.objects.filter(source__owner=user)
+    visible = Source.visible_to(user)
+    sheets = visible.filter(ready=True).exclude(file="").order_by("-pk")
+    entries = Entry.objects.all() if Permission.REVIEW in user.permissions else Entry.objects.filter(source__in=visible)
     if source_id := query_number(request, "source"):
         entries = entries.filter(source=get_object_or_404(sheets, pk=source_id))
     cohort = Cohort(entries, configuration().upper_limits)

@@ -13,7 +13,7 @@ from clinic.errors import Conflict, translate
 from clinic.review import queues
 from clinic.review.actions import claims
 from clinic.review.forms import UndoForm
-from clinic.review.models import Item, State
+from clinic.review.models import Item
 from clinic.staging import actions, stages
 from clinic.staging.cards import Card
 from clinic.staging.forms import StepForm
@@ -65,11 +65,8 @@ def coverage(request: Request) -> HttpResponse:
 
 @doctors
 def confirmed(request: Request) -> HttpResponse:
-    """Latest first, so that a doctor can find a stage and decide it again."""
-    track = enabled_track()
-    items = track.items.filter(state=State.CONFIRMED, occurrences__gt=0).order_by("-decision")
-    if query := query_text(request):
-        items = items.filter(text__icontains=query)
+    track, query = enabled_track(), query_text(request)
+    items = actions.view_confirmed(actor=request.user, query=query)
     page = paginate(request, items.select_related("decision__answer", "decision__user", "decision__shown"))
     return render(request, "staging/confirmed.html", {"track": track, "page": page, "query": query})
 
@@ -86,6 +83,8 @@ def _card(
     track = enabled_track()
     if not item and (ids := claims.claim_next(actor=request.user, track=track, skip=skipped)):
         item = actions.open_item(ids[0])
+    if item:
+        actions.view_item(actor=request.user, item=item)
     last = queues.last_batch(request.user, track)
     context = {
         "track": track,

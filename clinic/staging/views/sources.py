@@ -4,7 +4,7 @@ from pathlib import PurePath
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from clinic.accounts.access import Request, requires
 from clinic.jobs.models import Job, Status, latest_job
+from clinic.records import holdings
 from clinic.records.previews import picked
 from clinic.review.models import State
 from clinic.review.queues import Coverage
@@ -29,9 +30,9 @@ submitters = requires(*actions.MAY_SUBMIT)
 PREVIEW_CELLS = 3
 
 
-def _own(request: Request, source_id: int, **filters: Any) -> Source:
+def _visible(request: Request, source_id: int, **filters: Any) -> Source:
     enabled_track()
-    return get_object_or_404(request.user.staging_sources, pk=source_id, **filters)
+    return get_object_or_404(Source.visible_to(request.user), pk=source_id, **filters)
 
 
 @submitters
@@ -41,7 +42,7 @@ def paste(request: Request) -> HttpResponse:
         identifier, cleared = form.cleaned_data["identifier"], form.cleaned_data["cleared"]
         source = actions.paste(actor=request.user, line=form.line(), identifier=identifier, cleared=cleared)
         return redirect("staging:source", source.pk)
-    pasted = Entry.objects.filter(source__owner=request.user, source__file="").order_by("-pk")
+    pasted = Entry.objects.filter(source__in=Source.visible_to(request.user), source__file="").order_by("-pk")
     rows = pasted.select_related("source", "item__decision__answer").defer("item__text")
     return form_page(request, form, "staging/paste.html", track=track, page=paginate(request, rows, size=12))
 
@@ -52,7 +53,7 @@ def sheets(request: Request) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             return redirect("staging:source", actions.upload_sheet(actor=request.user, **form.cleaned_data).pk)
-    page = paginate(request, request.user.staging_sources.exclude(file="").defer("preview").order_by("-pk"))
+    page = paginate(request, Source.visible_to(request.user).exclude(file="").defer("preview").order_by("-pk"))
     return form_page(request, form, "staging/sheets.html", track=track, page=page)
 
 
@@ -65,7 +66,7 @@ def sample(request: Request) -> FileResponse:
 @submitters
 def source(request: Request, source_id: int) -> HttpResponse:
     """Whichever step it has reached: being read, choosing columns, being imported, or results."""
-    source = _own(request, source_id)
+    source = _visible(request, source_id)
     if source.ready:
         return _results(request, source) if source.file else record(request, source.pk, 1)
     job = latest_job("staging_import", source.pk) or latest_job("staging_inspect", source.pk)
@@ -77,8 +78,8 @@ def source(request: Request, source_id: int) -> HttpResponse:
 @submitters
 def columns(request: Request, source_id: int) -> HttpResponse:
     """The query string picks the sheet and header row."""
-    source = _own(request, source_id)
-    if not source.preview:
+    source = _visible(request, source_id)
+    if source.ready or not source.preview:
         return redirect("staging:source", source.pk)
     sheets = dict(source.preview)
     guess = guess_layout(sheets, *picked(request, sheets))
@@ -87,6 +88,7 @@ def columns(request: Request, source_id: int) -> HttpResponse:
         with refusals_on(form):
             actions.start_import(actor=request.user, source=source, layout=form.layout())
             return redirect("staging:source", source.pk)
+    holdings.read(request.user, source)
     body = sheets[guess.sheet][guess.header_row :]
     rows = [
         (field, [row[index] for row in body if row[index].strip()][:PREVIEW_CELLS])
@@ -100,9 +102,8 @@ def _results(request: Request, source: Source) -> HttpResponse:
     track = enabled_track()
     by_state = source.entries.exclude(item=None).values_list("item__state")
     coverage = Coverage(by_state.annotate(Count("item", distinct=True), Count("pk")))
-    entries = source.entries.select_related("item__suggestion", "item__decision__answer").defer("item__text")
-    if query := query_text(request):
-        entries = entries.filter(Q(identifier=query) | Q(item__text__icontains=query))
+    query = query_text(request)
+    entries = actions.view_entries(actor=request.user, source=source, query=query)
     exports = Job.objects.filter(pk=query_number(request, "export") or 0, key=f"staging_export:{source.pk}")
     context = {
         "track": track,
@@ -111,7 +112,9 @@ def _results(request: Request, source: Source) -> HttpResponse:
         "without_text": source.record_count - coverage.total,
         "suggesting": latest_job("suggest", track.pk) if coverage.items[State.WAITING] else None,
         "exporting": exports.first(),
-        "page": paginate(request, entries.order_by("row")),
+        "page": paginate(
+            request, entries.select_related("item__suggestion", "item__decision__answer").defer("item__text")
+        ),
         "query": query,
         "cleared_label": CLEARED,
     }
@@ -120,13 +123,13 @@ def _results(request: Request, source: Source) -> HttpResponse:
 
 @submitters
 def record(request: Request, source_id: int, row: int) -> HttpResponse:
-    source, track = _own(request, source_id, ready=True), enabled_track()
+    source, track = _visible(request, source_id, ready=True), enabled_track()
     entry = get_object_or_404(source.entries, row=row)
     if not entry.item_id:
         raise Http404
     # The job is read first: if it ends in between, the page polls once more instead of showing no answer.
     job = latest_job("suggest", track.pk) if source.file else latest_job("staging_paste", source.pk)
-    card = Card(actions.open_item(entry.item_id))
+    card = Card(actions.view_entry(actor=request.user, entry=entry))
     context = {"track": track, "source": source, "entry": entry, "card": card, "job": job, "cleared_label": CLEARED}
     return render(request, "staging/record.html", context)
 
@@ -134,28 +137,28 @@ def record(request: Request, source_id: int, row: int) -> HttpResponse:
 @submitters
 def export(request: Request, source_id: int) -> HttpResponse | FileResponse:
     """A POST has the file made afresh, and a GET fetches it."""
-    source = _own(request, source_id)
+    source = _visible(request, source_id)
     if request.method == "POST":
         job = actions.request_export(
             actor=request.user, source=source, language=get_language() or settings.LANGUAGE_CODE
         )
         return redirect(reverse("staging:source", args=[source.pk], query={"export": job.pk}))
-    if not source.export_path.exists():
+    if not (path := actions.download_export(actor=request.user, source=source)):
         raise Http404
     name = f"{PurePath(source.name).stem}_{_('Staging')}.xlsx"
-    return FileResponse(source.export_path.open("rb"), as_attachment=True, filename=name)
+    return FileResponse(path.open("rb"), as_attachment=True, filename=name)
 
 
 @submitters
 @require_POST
 def set_cleared(request: Request, source_id: int) -> HttpResponse:
-    actions.set_cleared(actor=request.user, source=_own(request, source_id), cleared="cleared" in request.POST)
+    actions.set_cleared(actor=request.user, source=_visible(request, source_id), cleared="cleared" in request.POST)
     return redirect("staging:source", source_id)
 
 
 @submitters
 @require_POST
 def delete(request: Request, source_id: int) -> HttpResponse:
-    source = _own(request, source_id)
+    source = _visible(request, source_id)
     actions.delete_source(actor=request.user, source=source)
     return redirect("staging:sheets" if source.file else "staging:paste")
