@@ -1,4 +1,4 @@
-// What every page shares: shortcut keys, failed requests, drafts, and a few declarative attributes.
+// What every page shares: shortcut keys, failed requests, and a few declarative attributes.
 
 // Some input methods report their keys only through keyCode 229.
 const isComposing = (event) => event.isComposing || event.keyCode === 229;
@@ -6,14 +6,6 @@ const isTyping = (event) => event.target.matches("textarea, select, input:not([t
 const isShortcut = (event) =>
   !(isComposing(event) || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || event.repeat);
 const keyCode = (event) => event.code.replace(/^Numpad(?=\d)/, "Digit").replace("NumpadEnter", "Enter");
-
-// Unsent input, kept in this tab for this user, so that it survives a reload or having to sign in again.
-const drafts = {
-  key: (name) => `draft:${document.body.dataset.user}:${name}`,
-  save: (name, value) => sessionStorage.setItem(drafts.key(name), JSON.stringify(value)),
-  load: (name) => JSON.parse(sessionStorage.getItem(drafts.key(name))),
-  forget: (name) => sessionStorage.removeItem(drafts.key(name)),
-};
 
 function toast(message) {
   const element = document.getElementById("toast");
@@ -65,8 +57,17 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const { confirm: question, forgetDrafts } = event.target.dataset;
   if (question && !confirm(question)) event.preventDefault();
-  if (forgetDrafts !== undefined) sessionStorage.clear();
+  if (forgetDrafts !== undefined) drafts.takeAll();
 });
+
+// The content security policy forbids style attributes, so a bar states its length in data-share.
+function drawShares() {
+  for (const element of document.querySelectorAll("[data-share]")) {
+    element.style.setProperty("--share", element.dataset.share);
+  }
+}
+document.addEventListener("htmx:afterSwap", drawShares);
+drawShares();
 
 const download = document.querySelector("a[data-download-now]");
 if (download) {

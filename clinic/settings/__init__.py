@@ -58,6 +58,7 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "clinic.accounts.idle.sign_out_when_idle",
     "django.contrib.messages.middleware.MessageMiddleware",
     "clinic.web.middleware.RefusalMiddleware",
     "django.middleware.common.CommonMiddleware",

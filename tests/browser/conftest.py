@@ -7,6 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.installation import PASSWORD, Installation
 
 PATIENCE_MS = 60_000
+REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
+    console.error(`Content Security Policy: ${event.violatedDirective} on ${event.documentURI}`))"""
 
 
 @pytest.fixture(scope="package")
@@ -29,18 +31,21 @@ def site(browser, tmp_path_factory):
 
 @pytest.fixture
 def new_page(browser):
-    """Opens a page in a fresh profile. The test fails if any page has a script error or calls another host."""
+    """Opens a page in a fresh profile. The test fails if any page has a script error, breaks the
+    content security policy or calls another host.
+    """
     contexts, faults = [], []
 
     def open_page():
         context = browser.new_context(viewport={"width": 1366, "height": 768})
         context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1") or faults.append(request.url))
-        return page
+        # On the context, so that further tabs are watched too.
+        context.add_init_script(REPORT_VIOLATIONS)
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        context.on("request", lambda request: request.url.startswith("http://127.0.0.1") or faults.append(request.url))
+        return context.new_page()
 
     yield open_page
     for context in contexts:

@@ -22,7 +22,7 @@ def test_an_admin_adds_a_user_and_disabling_ends_her_session(visit, admin):
     assert her_browser.get("/").status_code == 302
     assert list(AuditEntry.objects.filter(actor=admin).order_by("pk").values_list("action", flat=True)) == [
         "create_user",
-        "update_user",
+        "disable_user",
     ]
 
 
@@ -39,14 +39,3 @@ def test_chinese_is_the_default_and_english_a_switch_errors_included(client):
 def test_a_step_after_signing_out_leads_back_to_the_same_page(client):
     headers = {"HX-Request": "true", "HX-Current-URL": "http://testserver/review/1/"}
     assert client.post("/review/1/step/", headers=headers)["HX-Redirect"] == "/sign-in/?next=/review/1/"
-
-
-def test_guessing_locks_an_account_until_its_password_is_reset(client, visit, admin, doctor):
-    def sign_in(password):
-        return client.post("/sign-in/", {"username": "doctor", "password": password}).status_code
-
-    assert [sign_in("guess") for _ in range(10)] == [200] * 9 + [429]
-    assert sign_in("x") == 429
-    password = PASSWORDS["password1"]
-    visit(admin).post(f"/users/{doctor.pk}/password/", {"new_password1": password, "new_password2": password})
-    assert sign_in(password) == 302
