@@ -31,7 +31,7 @@ def check_password(request: HttpRequest, username: str, password: str) -> User |
     """A wrong password counts towards lockout and is audited. A name that is nobody's is not written down."""
     user = cast(User | None, authenticate(request, username=username, password=password))
     # django-axes counts nothing while an account is locked, and neither do we.
-    if user is None and hasattr(request, "axes_failures_since_start"):
+    if user is None and getattr(request, "axes_failures_since_start", None):
         named = people().filter(username__iexact=username).first()
         actor = named or system_user()
         detail = {"address": address_of(request)} | ({} if named else {"unknown_name": True})
