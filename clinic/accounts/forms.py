@@ -89,4 +89,4 @@ class ChangePasswordForm(ConfirmForm, OwnPasswordForm):
 
 
 class EnrolForm(ConfirmForm, CodeForm):
-    pass
+    field_order = ["code"]

@@ -39,7 +39,6 @@ def end_session(page):
 
 def test_an_abandoned_screen_clears_and_only_she_finds_her_input(site, sign_in):
     page = sign_in("away")
-    assert page.locator(".top").bounding_box()["height"] < 50
     page.goto(f"{site.url}/staging/?q=zhangwei")
     page.fill("[name=text]", UNSENT)
     page.locator("[name=cleared]").click()
@@ -96,3 +95,11 @@ def test_the_screen_clears_when_the_server_cannot_be_asked(site, sign_in):
     page.route("**/sign-in/**", lambda route: route.fulfill(status=204))
     skip_ahead(page, 16)
     expect(page.locator("[name=text]")).to_be_hidden()
+
+
+def test_every_role_fits_on_one_line_in_both_languages(sign_in):
+    page = sign_in("away")
+    for other_language in ("English", "中文"):
+        assert page.locator(".top").bounding_box()["height"] < 50
+        with page.expect_navigation():
+            page.get_by_role("button", name=other_language).click()
