@@ -10,6 +10,8 @@ from django.utils.translation import gettext as _
 from rest_framework import exceptions
 from rest_framework.response import Response
 
+from clinic.api.shapes import Unfinished
+from clinic.api.waiting import NotYet, Stopped
 from clinic.errors import Conflict, translate
 from ml.messages import InputError
 
@@ -26,6 +28,11 @@ def refusal(message: str, status: int, fields: dict[str, str] | None = None, **h
 
 def as_response(error: Exception, context: Any) -> Response | None:
     match error:
+        case NotYet():
+            headers = {"Location": error.location, "Retry-After": "1"}
+            return Response(Unfinished(error).data, status=202, headers=headers)
+        case Stopped():
+            return refusal(error.job.message or _("The job was cancelled."), 422, None, Location=error.location)
         case InputError():
             return refusal(translate(error), 409 if isinstance(error, Conflict) else 422)
         case exceptions.ValidationError():

@@ -29,9 +29,6 @@ class Schema(AutoSchema):
         details = super().get_description().partition("\n\n")[2]
         return f"{details}\n\nRoles: {', '.join(roles)}.".strip()
 
-    def get_operation_id(self) -> str:
-        return getattr(self.view, self.method.lower()).operation_id
-
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
         schema = super()._map_basic_serializer(serializer, direction)
         return {**schema, "additionalProperties": False} if direction == "request" else schema

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
@@ -47,6 +49,11 @@ class LabelForm(forms.Form):
 
     def clean_synonyms(self) -> list[str]:
         return list(dict.fromkeys(filter(None, map(str.strip, self.cleaned_data["synonyms"].splitlines()))))
+
+
+def label_initial(fields: dict[str, Any]) -> dict[str, Any]:
+    """A term's fields as `LabelForm` holds them."""
+    return fields | {"synonyms": "\n".join(fields["synonyms"])}
 
 
 class StepForm(forms.Form):

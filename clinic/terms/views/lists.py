@@ -1,6 +1,6 @@
 """Many terms at once: a page to approve, and the mapping so far."""
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -11,10 +11,11 @@ from clinic.records.marking import sentences
 from clinic.records.values import values_of
 from clinic.review import queues
 from clinic.review.actions import claims, decisions
-from clinic.review.models import Answer, AnswerLabel, Item, State
+from clinic.review.models import Answer, AnswerLabel, Item, State, Track
 from clinic.terms import cards
 from clinic.terms.forms import ApprovalForm, ShownItemForm
-from clinic.terms.views.queue import MAX_SKIPPED, TRACKS, doctors
+from clinic.terms.steps import MAX_SKIPPED
+from clinic.terms.views.queue import TRACKS, doctors
 from clinic.web.forms import cleaned
 from clinic.web.pages import paginate, query_text
 from ml.terms.keys import match_key
@@ -56,16 +57,18 @@ def approve(request: Request, track_id: int) -> HttpResponse:
 @doctors
 def mapping(request: Request, track_id: int) -> HttpResponse:
     track, query = get_object_or_404(TRACKS, pk=track_id), query_text(request)
-    items = track.items.exclude(occurrences=0, decision=None).filter(key__contains=match_key(query))
     shown = request.GET.get("state", "")
-    if shown in State:
-        items = items.filter(state=shown)
-    elif shown == "asked":
-        items = items.exclude(asked_by=None)
-    page = paginate(request, items.order_by("-occurrences", "pk"))
+    page = paginate(request, mapping_items(track, query, shown).order_by("-occurrences", "pk"))
     values = values_of(Item.objects.filter(pk__in=[item.pk for item in page.rows]))
     context = {"track": track, "page": page, "query": query, "states": State.choices, "state": shown}
     return render(request, "terms/mapping.html", {**context, "rows": [(item, values[item.pk]) for item in page.rows]})
+
+
+def mapping_items(track: Track, query: str, state: str) -> QuerySet[Item]:
+    items = track.items.exclude(occurrences=0, decision=None).filter(key__contains=match_key(query))
+    if state in State:
+        return items.filter(state=state)
+    return items.exclude(asked_by=None) if state == "asked" else items
 
 
 def _verdicts(request: Request, item_ids: list[int]) -> list[decisions.Verdict]:

@@ -1,7 +1,6 @@
 """Reviewing one term at a time. Every step saves and returns the next term in one request."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,19 +12,16 @@ from clinic.accounts.roles import Permission
 from clinic.errors import Conflict, translate
 from clinic.review import queues
 from clinic.review.actions import claims, decisions
-from clinic.review.actions.labels import propose_label
 from clinic.review.forms import UndoForm
 from clinic.review.models import Label, Track
 from clinic.review.models.vocabularies import search_labels
-from clinic.terms import cards
+from clinic.terms import cards, steps
 from clinic.terms.forms import StepForm
 from clinic.web.forms import cleaned
 from clinic.web.pages import query_number, query_text
-from ml.messages import InputError, gettext_noop
 
 doctors = requires(Permission.REVIEW)
 TRACKS = Track.objects.filter(capability="terms").select_related("vocabulary")
-MAX_SKIPPED = 200
 SEARCH_RESULTS = 8
 
 
@@ -42,15 +38,9 @@ def queue(request: Request, track_id: int) -> HttpResponse:
 @require_POST
 def step(request: Request, track_id: int) -> HttpResponse:
     track, form = get_object_or_404(TRACKS, pk=track_id), cleaned(StepForm(request.POST))
-    skipped = form["skipped"][-MAX_SKIPPED:]
+    skipped = steps.skipped_after(form)
     try:
-        if form["action"] == "skip":
-            skipped.append(form["item"])
-        elif form["action"] == "ask":
-            item = get_object_or_404(track.items, pk=form["item"])
-            claims.ask_colleague(actor=request.user, item=item, question=form["text"])
-        else:
-            decisions.decide(actor=request.user, track=track, verdicts=[_verdict(request, track, form)])
+        steps.take_step(actor=request.user, track=track, step=form)
     except Conflict as conflict:
         return _card(request, track, skipped=skipped, notice=translate(conflict), status=409)
     return _card(request, track, skipped=skipped)
@@ -80,19 +70,6 @@ def search(request: Request, track_id: int) -> HttpResponse:
 def coverage(request: Request, track_id: int) -> HttpResponse:
     """Fetched apart from the term, so that counting never delays a step."""
     return render(request, "coverage.html", {"coverage": queues.coverage(get_object_or_404(TRACKS, pk=track_id))})
-
-
-def _verdict(request: Request, track: Track, form: dict[str, Any]) -> decisions.Verdict:
-    action = form["action"]
-    found = Label.objects.in_bulk(form["labels"]) if action in ("save", "propose") else {}
-    labels = [found[pk] for pk in form["labels"] if pk in found]
-    if action == "propose" and form["text"] and track.vocabulary:
-        labels.append(propose_label(actor=request.user, vocabulary=track.vocabulary, term=form["text"]))
-    elif action == "propose" or (action == "save" and not labels):
-        raise InputError(gettext_noop("Choose a term, or say that none fits."))
-    split = action == "split"
-    note = form["text"] if split else ""
-    return decisions.Verdict(form["item"], form["seen"], form["shown"], labels, wrong_split=split, note=note)
 
 
 def _card(

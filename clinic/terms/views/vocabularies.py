@@ -11,7 +11,7 @@ from clinic.jobs.models import latest_job
 from clinic.review.models import Label, Vocabulary
 from clinic.review.models.vocabularies import search_labels
 from clinic.terms import actions
-from clinic.terms.forms import LabelForm, SheetForm, VocabularyForm
+from clinic.terms.forms import LabelForm, SheetForm, VocabularyForm, label_initial
 from clinic.terms.models import SheetImport
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate, query_text
@@ -59,7 +59,7 @@ def vocabulary(request: Request, vocabulary_id: int) -> HttpResponse:
 def label(request: Request, vocabulary_id: int, label_id: int | None = None) -> HttpResponse:
     vocabulary = get_object_or_404(VOCABULARIES, pk=vocabulary_id)
     label = get_object_or_404(vocabulary.labels, pk=label_id) if label_id else None
-    form = bind(LabelForm, request, initial=label and vars(label) | {"synonyms": "\n".join(label.synonyms)})
+    form = bind(LabelForm, request, initial=label and label_initial(vars(label)))
     if form.is_valid():
         with refusals_on(form):
             saved = actions.save_term(actor=request.user, vocabulary=vocabulary, label=label, **form.cleaned_data)
