@@ -14,7 +14,9 @@ from ml.contract import Json
 from ml.terms.keys import match_key
 
 
-def convert_texts(track: Track, texts: Sequence[str], splitting: str, report: Callable[[float], None]) -> list[list[Json]]:
+def convert_texts(
+    track: Track, texts: Sequence[str], splitting: str, report: Callable[[float], None]
+) -> list[list[Json]]:
     """For each text, its wordings."""
     split = Layout("", 0, None, [], {}).splitter(Column(0, "", splitting, track.pk))
     key_of = cache(lambda text: item_key(match_key(text)))

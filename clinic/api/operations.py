@@ -1,16 +1,18 @@
 """An operation is a function. One decorator guards it, reads its input, shapes its reply and documents all three."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponseBase
-from django.urls import URLPattern, path
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
+from django.urls import URLPattern, path, register_converter
+from django.urls.converters import IntConverter
 from django.utils import translation
 from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import serializers as s
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -54,9 +56,13 @@ def operation(
     query: type[Input] = Input,
     returns: Shape | OpenApiResponse | None = None,
     status: int = 200,
+    choices: Mapping[str, Collection[str]] = {},
     max_file_bytes: int = MAX_FILE_BYTES,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """The function returns what `returns` describes, or a response of its own. With no `returns` it answers 204."""
+    """The function returns what `returns` describes, or a response of its own. With no `returns` it answers 204.
+
+    `choices` has the values that a word in the path may take.
+    """
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         takes_files = bool(body) and any(isinstance(field, s.FileField) for field in _fields(body))
@@ -66,6 +72,8 @@ def operation(
 
         @wraps(function)
         def handler(view: APIView, request: Call, **ids: Any) -> HttpResponseBase:
+            if any(ids[name] not in allowed for name, allowed in choices.items()):
+                raise Http404
             is_multipart = takes_files and request.content_type.startswith("multipart/")
             _check_length(request, max_file_bytes + FORM_BYTES if is_multipart else MAX_JSON_BYTES)
             request.parsers = parsers
@@ -80,10 +88,11 @@ def operation(
         responses: dict[Any, Any] = {(status, "*/*") if returns is FILE else status if returns else 204: returns}
         if issubclass(query, Waiting):
             responses[202] = Unfinished
+        words = [OpenApiParameter(name, str, "path", enum=list(allowed)) for name, allowed in choices.items()]
         document = extend_schema(
             operation_id=function.__name__,
             tags=[function.__module__.split(".")[3]],
-            parameters=[query] if _fields(query) else [],
+            parameters=[*words, *([query] if _fields(query) else [])],
             request={parser.media_type: body for parser in parsers} if body else None,
             responses={**responses, "4XX": Refusal},
         )
@@ -125,6 +134,15 @@ class Endpoint(APIView):
             return response.render() if isinstance(response, Response) else response
 
 
+class Id(IntConverter):
+    """Short enough for any database's integers."""
+
+    regex = "[0-9]{1,18}"
+
+
+register_converter(Id, "id")
+
+
 def route(pattern: str, **operations: Callable[..., Any]) -> URLPattern:
     """The URL takes the name of its first operation."""
     name = next(iter(operations.values())).__name__
@@ -133,3 +151,12 @@ def route(pattern: str, **operations: Callable[..., Any]) -> URLPattern:
     # Each operation refuses an oversized body itself, in JSON.
     view.max_bytes = float("inf")
     return path(pattern, view, name=name)
+
+
+@public
+@csrf_exempt
+def nothing_here(request: HttpRequest, rest: str) -> JsonResponse:
+    """Not the pages' 404, and no redirect for a missing slash, which would turn a POST into a GET."""
+    with translation.override(translation.get_language_from_request(request)):
+        message = _("There is no such operation. Addresses end with a slash, and /api/docs/ lists them.")
+    return JsonResponse({"error": message, "fields": {}}, status=404, json_dumps_params={"ensure_ascii": False})

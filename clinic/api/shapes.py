@@ -103,6 +103,12 @@ class Unfinished(s.Serializer):
     location = s.CharField(help_text="GET this until it answers other than 202. The Location header says the same.")
 
 
+class Person(s.Serializer):
+    id = s.IntegerField()
+    username = s.CharField()
+    name = s.CharField()
+
+
 class Piece(s.Serializer):
     text = s.CharField()
     marked = s.SerializerMethodField()

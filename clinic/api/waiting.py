@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from clinic.jobs.models import ACTIVE, Job
@@ -41,7 +42,7 @@ def finish(request: "Call", job: Job | None, ask_again: str, *ids: object) -> No
             _wait(job, request.deadline)
         finally:
             _waiters.release()
-    job.refresh_from_db()
+    job = get_object_or_404(Job, pk=job.pk)
     if job.is_active or job.is_stopped:
         location = request.build_absolute_uri(reverse(f"api:{ask_again}", args=ids))
         raise (NotYet if job.is_active else Stopped)(job, location)

@@ -27,6 +27,7 @@ SPECTACULAR_SETTINGS = {
         "Messages are Chinese unless `Accept-Language` asks for English."
     ),
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    "PATH_CONVERTER_OVERRIDES": {"id": {"type": "integer", "minimum": 1}},
     "COMPONENT_SPLIT_REQUEST": True,
     "SORT_OPERATIONS": False,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,

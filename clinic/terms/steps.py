@@ -39,7 +39,9 @@ def decide_terms(*, actor: User, track: Track, steps: Sequence[Step]) -> UUID:
     found = Label.objects.in_bulk(wanted)
     if len(found) < len(wanted):
         raise InputError(gettext_noop("A chosen term does not exist."))
-    verdicts = [_verdict(actor, track, step, [found[pk] for pk in ids]) for step, ids in zip(steps, chosen, strict=True)]
+    verdicts = [
+        _verdict(actor, track, step, [found[pk] for pk in ids]) for step, ids in zip(steps, chosen, strict=True)
+    ]
     return decisions.decide(actor=actor, track=track, verdicts=verdicts)
 
 
