@@ -20,6 +20,8 @@ from clinic.records.layouts import Column, Layout
 from clinic.records.models import Upload
 from clinic.review.models import Track
 from clinic.spreadsheets.writer import Table, write_tables
+from clinic.staging import actions as staging
+from clinic.staging.models import Source
 
 
 def upload_and_import(*, actor: User, file: File, cleared: bool, **named: Any) -> Upload:
@@ -27,6 +29,12 @@ def upload_and_import(*, actor: User, file: File, cleared: bool, **named: Any) -
     upload = records.upload_file(actor=actor, file=file, cleared=cleared)
     enqueue("choose_columns", upload.pk, owner=actor, upload=upload.pk, named=named)
     return upload
+
+
+def upload_and_stage(*, actor: User, file: File, cleared: bool, **named: Any) -> Source:
+    source = staging.upload_sheet(actor=actor, file=file, cleared=cleared)
+    enqueue("staging_choose_columns", source.pk, owner=actor, source=source.pk, named=named)
+    return source
 
 
 def convert(

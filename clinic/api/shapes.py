@@ -1,6 +1,6 @@
 """The parts from which requests and replies are described."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 from django import forms
@@ -8,7 +8,10 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers as s
 
 from clinic.jobs.models import Job, Status
+from clinic.review.forms import UndoForm
+from clinic.review.models import State
 from clinic.web.forms import IdsField
+from clinic.web.tags import translated
 
 F = TypeVar("F", bound=forms.BaseForm)
 MAX_ID = 2**62
@@ -38,9 +41,12 @@ class Input(s.Serializer):
     omitted: tuple[str, ...] = ()
 
     def get_fields(self) -> dict[str, s.Field]:
-        declared, inherited = super().get_fields(), self.form.base_fields if self.form else {}
-        skipped = {*declared, *self.omitted}
-        return {name: _like(field) for name, field in inherited.items() if name not in skipped} | declared
+        declared = super().get_fields()
+        return (self.fields_of(self.form, {*declared, *self.omitted}) if self.form else {}) | declared
+
+    @staticmethod
+    def fields_of(form: type[forms.Form], skipped: Collection[str] = ()) -> dict[str, s.Field]:
+        return {name: _like(field) for name, field in form.base_fields.items() if name not in skipped}
 
     def to_internal_value(self, data: Any) -> Any:
         """A misspelt name must not pass for a default."""
@@ -77,6 +83,13 @@ def _like(field: Any) -> s.Field:
     if isinstance(field, forms.UUIDField):
         return s.UUIDField(**options)
     return s.ChoiceField([value for value, _label in field.choices], **options)
+
+
+class Translated(s.CharField):
+    """A marked literal that an engine returned."""
+
+    def to_representation(self, value: Any) -> str:
+        return translated(value)
 
 
 class Refusal(s.Serializer):
@@ -130,3 +143,33 @@ class Remaining(s.Serializer):
     held_by_colleagues = s.IntegerField()
     needs_colleagues = s.IntegerField()
     unanswered = s.IntegerField()
+
+
+class ItemShape(s.Serializer):
+    item = s.IntegerField(source="id")
+    text = s.CharField()
+    occurrences = s.IntegerField()
+    state = s.ChoiceField(State.values)
+    seen = s.IntegerField(source="decision_id", allow_null=True, help_text="Send it back with your answer.")
+    shown = s.IntegerField(source="suggestion_id", allow_null=True, help_text="Send it back with your answer.")
+
+
+class Turn(s.Serializer):
+    """Its `card` is yours for ten minutes, or null if nothing is left for you."""
+
+    remaining = Remaining(allow_null=True)
+    batch = s.UUIDField(allow_null=True, help_text="What to send to undo this step.")
+    skipped = s.ListField(child=s.IntegerField(), help_text="Send it back with the next step.")
+
+
+class Claim(Input):
+    item = id_field(default=None, allow_null=True, help_text="A wording to decide again, instead of the next.")
+    skipped = ids_field()
+
+
+class Undo(Input):
+    form = UndoForm
+
+
+class Undone(s.Serializer):
+    items = s.ListField(child=s.IntegerField())

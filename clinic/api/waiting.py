@@ -48,6 +48,13 @@ def finish(request: "Call", job: Job | None, ask_again: str, *ids: object) -> No
         raise (NotYet if job.is_active else Stopped)(job, location)
 
 
+def finished(request: "Call", job: Job | None) -> Job:
+    """For work that has no result but its own end."""
+    assert job
+    finish(request, job, "job_when_done", job.pk)
+    return get_object_or_404(Job, pk=job.pk)
+
+
 def _wait(job: Job, deadline: float) -> None:
     started = monotonic()
     while monotonic() < deadline and Job.objects.filter(pk=job.pk, status__in=ACTIVE).exists():

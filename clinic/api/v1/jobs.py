@@ -4,9 +4,10 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers as s
 
 from clinic.accounts.roles import Permission
-from clinic.api.operations import Call, operation
+from clinic.api.operations import Call, Waiting, operation
 from clinic.api.paging import Paging, page_of, paged
 from clinic.api.shapes import JobShape
+from clinic.api.waiting import finished
 from clinic.jobs import actions
 from clinic.jobs.models import Job, Status
 
@@ -30,8 +31,13 @@ def jobs(request: Call) -> dict[str, Any]:
 @operation(*MAY_START_JOBS, returns=JobShape)
 def job(request: Call, job_id: int) -> Job:
     """Get a job."""
-    # Everyone who waits for suggestions waits for the same job, whoever started it.
-    return get_object_or_404(actions.visible_jobs(request.user) | Job.objects.filter(kind="suggest"), pk=job_id)
+    return _watched(request, job_id)
+
+
+@operation(*MAY_START_JOBS, query=Waiting, returns=JobShape)
+def job_when_done(request: Call, job_id: int) -> Job:
+    """Get a job once it is done."""
+    return finished(request, _watched(request, job_id))
 
 
 @operation(*MAY_START_JOBS, returns=JobShape)
@@ -46,3 +52,8 @@ def retry_job(request: Call, job_id: int) -> Job:
     """Carry on with a failed or cancelled job."""
     actions.retry(actor=request.user, job=get_object_or_404(actions.visible_jobs(request.user), pk=job_id))
     return Job.objects.get(pk=job_id)
+
+
+def _watched(request: Call, job_id: int) -> Job:
+    # Everyone who waits for suggestions waits for the same job, whoever started it.
+    return get_object_or_404(actions.visible_jobs(request.user) | Job.objects.filter(kind="suggest"), pk=job_id)

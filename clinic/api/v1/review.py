@@ -10,31 +10,20 @@ from rest_framework import serializers as s
 from clinic.accounts.roles import Permission
 from clinic.api.operations import Call, operation
 from clinic.api.paging import Paging, Search, page_of, paged
-from clinic.api.shapes import Coverage, Input, Piece, Remaining, ShortList, id_field, ids_field
+from clinic.api.shapes import Claim, Coverage, Input, ItemShape, Piece, ShortList, Translated, Turn, Undo, Undone
 from clinic.api.v1.conversions import ValueShape
 from clinic.api.v1.vocabularies import TermShape
 from clinic.records.values import values_of
 from clinic.review import queues
 from clinic.review.actions import claims, decisions
-from clinic.review.forms import UndoForm
 from clinic.review.models import Item, State, Track
 from clinic.terms import cards, steps
 from clinic.terms.forms import StepForm
 from clinic.terms.views.lists import mapping_items
 from clinic.terms.views.queue import TRACKS
-from clinic.web.tags import translated
 
 DOCTORS = Permission.REVIEW
 MAX_DECISIONS = 500
-
-
-class ItemShape(s.Serializer):
-    item = s.IntegerField(source="pk")
-    text = s.CharField()
-    occurrences = s.IntegerField()
-    state = s.ChoiceField(State.values)
-    seen = s.IntegerField(source="decision_id", allow_null=True, help_text="Send it back with your answer.")
-    shown = s.IntegerField(source="suggestion_id", allow_null=True, help_text="Send it back with your answer.")
 
 
 class Mapped(ItemShape):
@@ -56,7 +45,7 @@ class Opinion(s.Serializer):
 
 class Card(ItemShape):
     confidence = s.FloatField(allow_null=True)
-    reasons = s.ListField(child=s.CharField())
+    reasons = s.ListField(child=Translated())
     question = s.CharField(help_text="From a colleague.")
     labels = s.ListField(child=s.IntegerField(), help_text="The ids of the suggested or confirmed terms.")
     options = TermShape(many=True)
@@ -64,16 +53,8 @@ class Card(ItemShape):
     opinions = Opinion(many=True, help_text="Only in a dispute: the second doctor of a double review decides blind.")
 
 
-class Turn(s.Serializer):
-    card = Card(allow_null=True, help_text="Yours for ten minutes. Null if nothing is left for you.")
-    remaining = Remaining(allow_null=True)
-    batch = s.UUIDField(allow_null=True, help_text="What to send to undo this step.")
-    skipped = s.ListField(child=s.IntegerField(), help_text="Send it back with the next step.")
-
-
-class Claim(Input):
-    item = id_field(default=None, allow_null=True, help_text="A wording to decide again, instead of the next.")
-    skipped = ids_field()
+class TermTurn(Turn):
+    card = Card(allow_null=True)
 
 
 class Step(Input):
@@ -92,14 +73,6 @@ class Decisions(Input):
 
 class Saved(s.Serializer):
     batch = s.UUIDField()
-
-
-class Undo(Input):
-    form = UndoForm
-
-
-class Undone(s.Serializer):
-    items = s.ListField(child=s.IntegerField())
 
 
 @operation(DOCTORS, query=Paging, returns=page_of(Mapped))
@@ -124,7 +97,7 @@ def coverage(request: Call, vocabulary_id: int) -> queues.Coverage:
     return queues.coverage(_track(vocabulary_id))
 
 
-@operation(DOCTORS, body=Claim, returns=Turn)
+@operation(DOCTORS, body=Claim, returns=TermTurn)
 def next_term(request: Call, vocabulary_id: int) -> dict[str, Any]:
     """Claim the next wording."""
     track, item_id = _track(vocabulary_id), request.values["item"]
@@ -133,7 +106,7 @@ def next_term(request: Call, vocabulary_id: int) -> dict[str, Any]:
     return _turn(request, track, request.values["skipped"], item_id=item_id)
 
 
-@operation(DOCTORS, body=Step, returns=Turn)
+@operation(DOCTORS, body=Step, returns=TermTurn)
 def step(request: Call, vocabulary_id: int) -> dict[str, Any]:
     """Answer one wording and claim the next.
 
@@ -165,7 +138,7 @@ def _track(vocabulary_id: int) -> Track:
 def _listed(request: Call, items: QuerySet[Item]) -> dict[str, Any]:
     def with_values(found: list[Item]) -> list[dict[str, Any]]:
         values = values_of(Item.objects.filter(pk__in=[item.pk for item in found]))
-        return [{**vars(item), "pk": item.pk, "value": values[item.pk]} for item in found if item.pk in values]
+        return [{**vars(item), "value": values[item.pk]} for item in found if item.pk in values]
 
     return paged(request, items, "-occurrences", "pk", shown=with_values)
 
@@ -185,8 +158,7 @@ def _card(card: cards.Card) -> dict[str, Any]:
     return {
         **vars(item),
         **vars(card),
-        "pk": item.pk,
         "confidence": output.get("confidence"),
-        "reasons": map(translated, output.get("reasons", [])),
+        "reasons": output.get("reasons", []),
         "labels": [label.pk for label in card.chosen],
     }

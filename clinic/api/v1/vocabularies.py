@@ -6,7 +6,7 @@ from rest_framework import serializers as s
 from clinic.accounts.roles import Permission
 from clinic.api.operations import Call, Waiting, operation
 from clinic.api.paging import Paging, Search, page_of, paged
-from clinic.api.shapes import Input, ShortList, checked
+from clinic.api.shapes import Input, ShortList, Translated, checked
 from clinic.api.waiting import finish
 from clinic.jobs.models import latest_job
 from clinic.review.models import Label, Vocabulary
@@ -15,7 +15,6 @@ from clinic.terms import actions
 from clinic.terms.forms import LabelForm, SheetForm, VocabularyForm, label_initial
 from clinic.terms.models import SheetImport
 from clinic.terms.views.vocabularies import VOCABULARIES
-from clinic.web.tags import translated
 
 EDITORS = Permission.VOCABULARIES
 
@@ -65,12 +64,9 @@ class Applying(Input):
 
 
 class Change(s.Serializer):
-    title = s.SerializerMethodField()
+    title = Translated()
     count = s.IntegerField()
     lines = s.ListField(child=s.CharField(), help_text="The first few.")
-
-    def get_title(self, change: dict[str, Any]) -> str:
-        return translated(change["title"])
 
 
 class SheetShape(s.ModelSerializer):

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from clinic.accounts.access import Request
+from clinic.accounts.models import User
 from clinic.jobs.models import latest_job
 from clinic.review.models import Decision, Item, ModelVersion
 from clinic.training import actions
@@ -45,7 +46,7 @@ def version(request: Request, version_id: int) -> HttpResponse:
         "comparison": comparison,
         "needs_reason": comparison and actions.is_worse(comparison),
         "comparing": latest_job("compare", version.pk),
-        "changes": _changes(comparison) if comparison else [],
+        "changes": changes_of(comparison) if comparison else [],
         "sources": [(Decision.Kind(kind).label, count) for kind, count in sources],
         "withdrawn": version.decisions.exclude(undo=None).count(),
         "run": run,
@@ -63,14 +64,17 @@ def compare(request: Request, version_id: int) -> HttpResponse:
 
 @admins
 def download(request: Request, version_id: int) -> FileResponse:
-    version = get_object_or_404(ModelVersion, pk=version_id)
+    return archive_of(request.user, get_object_or_404(ModelVersion, pk=version_id))
+
+
+def archive_of(actor: User, version: ModelVersion) -> FileResponse:
     archive = tempfile.TemporaryFile(dir=version.path.parent)  # noqa: SIM115 (the response closes it)
-    actions.pack_model(actor=request.user, version=version, archive=archive)
+    actions.pack_model(actor=actor, version=version, archive=archive)
     archive.seek(0)
     return FileResponse(archive, as_attachment=True, filename=f"{version.track}-v{version.number}.zip")
 
 
-def _changes(comparison: Comparison) -> list[Json]:
+def changes_of(comparison: Comparison) -> list[Json]:
     ids = [change["item"] for change in comparison.changes]
     texts = dict(Item.objects.filter(pk__in=ids).values_list("pk", "text"))
     return [
