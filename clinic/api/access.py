@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from django.conf import settings
-from django.utils.translation import gettext as _
 from knox.auth import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
@@ -18,7 +17,7 @@ class BearerToken(TokenAuthentication):
     def authenticate_credentials(self, token: bytes) -> tuple[Any, Any]:
         # Knox fails on bytes that are not UTF-8, and PostgreSQL on NUL.
         if not re.fullmatch(rb"\w{1,100}", token):
-            raise AuthenticationFailed(_("The token is not valid."))
+            raise AuthenticationFailed
         return super().authenticate_credentials(token)
 
 

@@ -35,7 +35,7 @@ class ValueShape(s.Serializer):
 
 
 class Wording(ValueShape):
-    wording = s.CharField(help_text="With any denial that covers it: 无发热、咳嗽 gives 无发热 and 无咳嗽.")
+    wording = s.CharField(help_text="As matched, with any denial that covers it.")
     start = s.IntegerField(help_text="In characters (code points), from 0.")
     end = s.IntegerField()
 
