@@ -14,7 +14,16 @@ from ml.replies.wording import Span, Stance, clauses, fold, short_answer, stance
 MAX_NAME_LENGTH = 12
 FEVER = "发热"
 FEVER_DEGREES = 37.3
-_TEMPERATURE = re.compile(r"(?:体温|烧)\D{0,6}((?:3[5-9]|4[0-2])(?:\.\d)?)|(?<![\d.])((?:3[5-9]|4[0-2])\.\d) ?(?:度|°)")
+_TEMPERATURE = re.compile(
+    r"(?:体温|烧)[^\d,。外]{0,6}(?P<labelled>(?:3[5-9]|4[0-2])(?:\.\d)?)(?![\d岁天斤分])"
+    r"|(?<![\d.])(?P<bare>(?:3[5-9]|4[0-2])(?:\.\d)?) ?(?:度|°)(?!的?[水酒天]|左右的)"
+)
+_NOT_OF_THE_BODY = re.compile(r"(?:外面|室[外内温]|气温|天气|水温|近视|[没不未]有?(?:超过|高于|到))\D{0,3}[\d.]+")
+_SPELT_DEGREES = re.compile("([三四])十([一二五六七八九]?)(?=度|点[一二三四五六七八九])")
+_TENTHS = re.compile(r"(?<=[34]\d)[度点°]([1-9一二三四五六七八九])(?![\d天个次周点小直般])")
+_DIGITS = str.maketrans("一二三四五六七八九", "123456789")
+# A list that ends so is denied as a whole, though commas part it: 没有发热，头痛，乏力等症状.
+_DENIED_LIST = re.compile("(?:没有|无)[^,。;!?有]{1,6}(?:,[^,。;!?有但就只]{1,5}){1,8}?等")
 # Ordinary words that hold a symptom's wording, and report none.
 _NO_FINDING = "止咳 镇咳 化痰 祛痰 平喘 痰培养 痰检 发热门诊 发烧门诊 发热患者 发热病人 退烧 退热 感冒药 感冒灵"
 
@@ -78,7 +87,7 @@ def mentions(text: str, names: Names, *, by_doctor: bool) -> list[Mention]:
     """A doctor's question or condition runs on over commas, as in 有没有发热，咳嗽，乏力."""
     found = []
     carried = Stance.AFFIRMED
-    for clause in clauses(text):
+    for clause in clauses(_DENIED_LIST.sub(lambda listed: listed[0].replace(",", "、"), fold(text))):
         spans = list(name_spans(clause, names))
         read = list(stances(clause, spans, carried))
         for (start, end), stance in zip(spans, read, strict=True):
@@ -90,7 +99,10 @@ def mentions(text: str, names: Names, *, by_doctor: bool) -> list[Mention]:
 
 
 def temperatures(text: str) -> list[float]:
-    return [float(labelled or bare) for labelled, bare in _TEMPERATURE.findall(fold(text))]
+    """In degrees Celsius, however they are written: 38.5, 38度5 or 三十八度五."""
+    text = _SPELT_DEGREES.sub(lambda spelt: (spelt[1] + (spelt[2] or "0")).translate(_DIGITS), fold(text))
+    text = _TENTHS.sub(lambda tenths: f".{tenths[1].translate(_DIGITS)}度", text)
+    return [float(labelled or bare) for labelled, bare in _TEMPERATURE.findall(_NOT_OF_THE_BODY.sub("", text))]
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """The rules that every draft obeys. The sentences are model-written."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from ml.replies.dangers import find_dangers
 from ml.replies.dialogue import Turn
 from ml.replies.drugs import find_allergies
+from ml.replies.findings import temperatures
 from ml.replies.grounding import ground
 from ml.replies.knowledge import STARTER, MemoryGraph, Triple, read_triples
 from ml.replies.safety import Inspector, Patient
@@ -144,6 +147,38 @@ def test_an_allergen_that_no_list_knows_is_not_named_either():
 @cases("没有药物过敏 | 无过敏史 | 对青霉素不过敏 | 过敏史：无 | 有过敏性鼻炎 | 否认食物、药物过敏史")
 def test_a_denied_allergy_is_none(text):
     assert not patient(text).allergies.reported
+
+
+def heard(*texts):
+    return patient(*(texts[:-1] or ["咳嗽三天"])).may_hear(texts[-1])
+
+
+@pytest.mark.parametrize(
+    ("heading", "holds"),
+    [
+        ("danger", lambda *texts: find_dangers(talk(*texts))),
+        ("no danger", lambda *texts: not find_dangers(talk(*texts))),
+        ("allergy", lambda *texts: patient(*texts).allergies.reported),
+        ("no allergy", lambda *texts: not patient(*texts).allergies.reported),
+        ("allowed", heard),
+        ("refused", lambda *texts: not heard(*texts)),
+    ],
+)
+def test_everyday_wordings(heading, holds):
+    wordings = Path(__file__).with_name("reply_wordings.txt").read_text(encoding="utf-8")
+    section = wordings.split(f"[{heading}]\n")[1].split("\n\n")[0].strip()
+    assert [case for case in section.replace("\n", " | ").split(" | ") if not holds(*case.split(">"))] == []
+
+
+def test_temperatures_however_they_are_written():
+    assert temperatures("38度5，三十九度二，烧到四十度，体温37.2，37°8，38.1℃") == [38.5, 39.2, 40, 37.2, 37.8, 38.1]
+    assert temperatures("发烧38度3天了") == [38]
+    assert temperatures("40岁，外面40度，用40度的水，发烧40分钟，没超过38度") == []
+
+
+def test_an_all_clear_needs_a_condition_that_names_a_finding():
+    assert heard("如果没有发热，可以不用去医院。")
+    assert not heard("如果不放心，也不用去医院。")
 
 
 @given(st.text("咳血胸痛没有不无，。？、吗 过敏1片a*□\n", max_size=30))
