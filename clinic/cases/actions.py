@@ -9,12 +9,15 @@ from django.utils.translation import gettext as _
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
+from clinic.cases.erasing import remove_corpus
 from clinic.cases.models import Corpus, NewWord, Order
 from clinic.errors import Conflict
 from clinic.files import base_name, store_sheet
 from clinic.jobs.actions import enqueue
 from clinic.jobs.models import Job, latest_job
+from clinic.records.erasure.actions import record_deletion
 from clinic.records.holdings import authorise_owner, authorise_reader, note_view, read
+from clinic.records.models import Erasure
 from clinic.review.actions import decisions
 from clinic.review.actions.items import lock
 from clinic.review.actions.labels import save_label
@@ -113,6 +116,15 @@ def discard_text(*, actor: User, corpus: Corpus, item: Item) -> None:
 def request_report(*, actor: User, corpus: Corpus, version: ModelVersion) -> Job:
     authorise_owner(actor, corpus)
     return enqueue("report_cases", version.pk, owner=actor, version=version.pk)
+
+
+@transaction.atomic
+def delete_corpus(*, actor: User, corpus: Corpus) -> Erasure:
+    """Erase its files, descriptions and dictionary, and the models, texts and studies made from them."""
+    authorise_owner(actor, corpus)
+    erasure = record_deletion(actor, "delete_corpus", corpus, list(corpus.track.versions.values_list("pk", flat=True)))
+    remove_corpus(corpus)
+    return erasure
 
 
 def view_texts(*, actor: User, corpus: Corpus) -> QuerySet[Item]:

@@ -58,6 +58,7 @@ def import_corpus(work: Work) -> None:
         verdicts = [Verdict(ids[key], None, None, output={"text": d.text}) for key, d in kept.items()]
         import_decisions(actor=corpus.owner, track=corpus.track, verdicts=verdicts)
         Label.objects.bulk_create(labels, batch_size=2000, ignore_conflicts=True)
+        source.items = {description.row: ids[key] for key, description in kept.items()}
         source.save()
 
 

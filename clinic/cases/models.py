@@ -42,13 +42,17 @@ class Corpus(Holding):
 
 
 class Source(models.Model):
-    """An uploaded file of descriptions. `cleaning` says what was kept, masked and dropped, once it is imported."""
+    """An uploaded file of descriptions. `cleaning` says what was kept, masked and dropped, once it is imported.
+
+    `items` has the id of the item made from each row, by its number.
+    """
 
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="sources")
     name = models.CharField(max_length=255)
     file = models.CharField(max_length=200)
     dictionary_file = models.CharField(max_length=200, blank=True)
     cleaning = models.JSONField(null=True)
+    items = models.JSONField(default=dict)
 
 
 class NewWord(models.Model):

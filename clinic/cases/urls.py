@@ -10,6 +10,7 @@ urlpatterns = [
     path("<int:corpus_id>/", views.corpus, name="corpus"),
     path("<int:corpus_id>/find-words/", views.find_words, name="find_words"),
     path("<int:corpus_id>/train/", views.train, name="train"),
+    path("<int:corpus_id>/delete/", views.delete, name="delete"),
     path("<int:corpus_id>/texts/", views.texts, name="texts"),
     path("<int:corpus_id>/texts/new/", views.arrivals, name="arrivals"),
     path("<int:corpus_id>/texts/<int:item_id>/", views.text, name="text"),

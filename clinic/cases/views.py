@@ -99,6 +99,13 @@ def train(request: Request, corpus_id: int) -> HttpResponse:
     return redirect("cases:corpus", corpus_id)
 
 
+@researchers
+@require_POST
+def delete(request: Request, corpus_id: int) -> HttpResponse:
+    erasure = actions.delete_corpus(actor=request.user, corpus=_visible(request, corpus_id))
+    return redirect("records:erasure", erasure.pk)
+
+
 @requires(Permission.REVIEW)
 def words(request: Request, track_id: int) -> HttpResponse:
     corpus, last = get_object_or_404(Corpus, track=track_id), None

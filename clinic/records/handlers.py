@@ -4,11 +4,13 @@ from django.utils.translation import gettext_lazy as _
 from clinic.files import written_whole
 from clinic.jobs.kinds import job_kind
 from clinic.jobs.work import Work
-from clinic.records.actions import discard_records
+from clinic.records.erasing import discard_records
+from clinic.records.erasure import handlers  # noqa: F401  Its jobs are registered on import.
 from clinic.records.exporting import Exporter, export_path
 from clinic.records.importing import Importer
 from clinic.records.models import Upload
 from clinic.records.previews import save_preview
+from ml.contract import Json
 from ml.messages import InputError, gettext_noop
 
 
@@ -23,7 +25,11 @@ def inspect(work: Work) -> None:
     save_preview(work, _upload(work))
 
 
-@job_kind("import", title=_("Import records"), queue="cpu", clean_up=lambda job: discard_records(job["upload"]))
+def _discard(arguments: Json) -> None:
+    discard_records(arguments["upload"])
+
+
+@job_kind("import", title=_("Import records"), queue="cpu", clean_up=_discard)
 def import_records(work: Work) -> None:
     upload = _upload(work)
     if not upload.ready:

@@ -141,3 +141,27 @@ class Tally(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("upload", "item", name="one_tally_per_item")]
+
+
+class Erasure(models.Model):
+    """A request to erase a patient, or the receipt for a `whole` upload. Once a search ends, it names nobody.
+
+    `kind` and `holder` say which upload, and are empty for a search of all. `findings` say where the patient's
+    `identifier` occurs (see `erasure.finding.Finding`), and `versions` which models learnt from what went.
+    """
+
+    class Status(models.TextChoices):
+        SEARCHING = "searching", _("Searching")
+        FOUND = "found", _("Not confirmed")
+        ERASING = "erasing", _("Being erased")
+        DONE = "done", _("Erased")
+
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    status = models.CharField(max_length=10, choices=Status, default=Status.SEARCHING)
+    whole = models.BooleanField(default=False)
+    kind = models.CharField(max_length=20, blank=True)
+    holder = models.BigIntegerField(null=True)
+    identifier = models.TextField(blank=True)
+    findings = models.JSONField(default=list)
+    versions = models.JSONField(default=list)
+    created = models.DateTimeField(auto_now_add=True)

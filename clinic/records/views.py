@@ -13,6 +13,7 @@ from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.jobs.models import Job, Status, latest_job
 from clinic.records import actions, holdings
+from clinic.records.erasure.views import announce, own_holding
 from clinic.records.exporting import EXPORTS
 from clinic.records.forms import LayoutForm, ShareForm, UploadForm
 from clinic.records.layouts import Layout, guess_layout
@@ -148,15 +149,14 @@ def set_cleared(request: Request, upload_id: int) -> HttpResponse:
 @requires(Permission.UPLOAD)
 @require_POST
 def delete(request: Request, upload_id: int) -> HttpResponse:
-    actions.delete_upload(actor=request.user, upload=_visible(request, upload_id))
+    upload, keep = _visible(request, upload_id), "keep_decisions" in request.POST
+    announce(request, actions.delete_upload(actor=request.user, upload=upload, keep_decisions=keep))
     return redirect("records:uploads")
 
 
 @requires(Permission.UPLOAD, Permission.REVIEW)
 def share(request: Request, kind: str, holding_id: int) -> HttpResponse:
-    if kind not in holdings.kinds():
-        raise Http404
-    holding = get_object_or_404(holdings.kinds()[kind].visible_to(request.user), pk=holding_id, owner=request.user)
+    holding = own_holding(request, kind, holding_id)
     form = bind(ShareForm, request, holding=holding)
     if form.is_valid():
         with refusals_on(form):

@@ -4,6 +4,7 @@ from clinic.bulk import chunks
 from clinic.files import data_path
 from clinic.jobs.kinds import job_kind, warm_up
 from clinic.jobs.work import Work
+from clinic.records.erasure.keepers import remove_after_commit
 from clinic.replies.actions.consultations import Prepared, add_imported
 from clinic.replies.actions.knowledge import add_triples
 from clinic.replies.importing import read_consultations
@@ -11,6 +12,7 @@ from clinic.replies.models import GraphSource, GraphTriple, the_track
 from clinic.review.actions.items import locked, request_suggestions
 from clinic.review.handlers import Suggester
 from clinic.review.predictors import load_live
+from ml.contract import Json
 from ml.messages import InputError, gettext_noop
 from ml.replies.knowledge import read_triples
 
@@ -33,7 +35,12 @@ def draft_reply(work: Work) -> None:
 warm_up("predict", lambda: load_live("replies"))
 
 
-@job_kind("import_consultations", title=_("Import consultations"), queue="cpu")
+def _remove_file(arguments: Json) -> None:
+    """It holds unmasked text, and no upload leads an erasure to it."""
+    remove_after_commit(data_path(arguments["file"]))
+
+
+@job_kind("import_consultations", title=_("Import consultations"), queue="cpu", clean_up=_remove_file)
 def import_consultations(work: Work) -> None:
     path, owner = data_path(work.arguments["file"]), work.job.owner
     if not path.exists():

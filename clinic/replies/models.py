@@ -21,6 +21,8 @@ class Consultation(models.Model):
 
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     reference = models.CharField(max_length=MAX_REFERENCE_LENGTH, blank=True)
+    # The reference before masking. It is never shown, and serves only to find a patient who asks to be erased.
+    identifier = models.TextField(db_default="")
     cleared = models.BooleanField()
     item = models.OneToOneField(Item, models.PROTECT, null=True, related_name="consultation")
     urgent = models.BooleanField(default=False)

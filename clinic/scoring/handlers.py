@@ -8,6 +8,7 @@ from clinic.files import data_path
 from clinic.jobs.kinds import job_kind
 from clinic.jobs.work import Work
 from clinic.review import datasets
+from clinic.review.actions.items import locked
 from clinic.review.models import ModelVersion
 from clinic.review.predictors import predictor
 from clinic.scoring import results
@@ -67,7 +68,9 @@ def write_pairs(work: Work) -> None:
         for item, line, first, second in zip(examples, lines, firsts, seconds, strict=True):
             pairs += _pair_unless_empty(study, item, track.traits.study_prompt(line), first, second)
         with work.commit(cursor=work.job.cursor + len(chunk)):
-            Pair.objects.bulk_create(pairs)
+            # What was erased meanwhile must not come back as a pair.
+            held = set(locked(track.items.filter(pk__in=examples, cleared=True)).values_list("pk", flat=True))
+            Pair.objects.bulk_create([pair for pair in pairs if pair.number in held])
             study.save(update_fields=["first_empty", "second_empty"])
         work.give_way()
     if not study.pairs.exists():

@@ -1,7 +1,6 @@
 import uuid
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 from django.core.files import File
@@ -15,6 +14,9 @@ from clinic.errors import Conflict
 from clinic.jobs import actions as jobs
 from clinic.jobs.models import ACTIVE, Job
 from clinic.records import holdings
+from clinic.records.erasure.actions import record_deletion
+from clinic.records.erasure.keepers import remove_after_commit, stop_work_on
+from clinic.records.models import Erasure
 from clinic.review.actions import decisions
 from clinic.review.actions.items import ensure_items, lock, request_suggestions
 from clinic.review.models import Item, State
@@ -110,17 +112,15 @@ def set_cleared(*, actor: User, source: Source, cleared: bool) -> None:
 
 
 @transaction.atomic
-def delete_source(*, actor: User, source: Source) -> None:
+def delete_source(*, actor: User, source: Source) -> Erasure:
     holdings.authorise_owner(actor, source)
     enabled_track()
-    for job in _active_jobs().filter(arguments__source=source.pk):
-        jobs.cancel(actor=actor, job=job)
-    audit(actor, "delete_upload", source)
-    discard_entries(source.pk)
+    stop_work_on(source)
+    erasure = record_deletion(actor, "delete_upload", source, discard_entries(source.pk))
     if source.file:
-        for path in (source.path, source.export_path):
-            transaction.on_commit(partial(path.unlink, missing_ok=True))
+        remove_after_commit(source.path)
     source.delete()
+    return erasure
 
 
 def open_item(item_id: int) -> Item:

@@ -17,6 +17,7 @@ from clinic.staging.layouts import Layout
 from clinic.staging.lines import key_of
 from clinic.staging.models import Entry, Source, enabled_track
 from ml import tables
+from ml.contract import Json
 from ml.messages import InputError, gettext_noop
 
 CHUNK_ROWS = 200
@@ -46,7 +47,11 @@ def inspect(work: Work) -> None:
     save_preview(work, _source(work))
 
 
-@job_kind("staging_import", title=_("Import records"), queue="cpu", clean_up=lambda job: discard_entries(job["source"]))
+def _discard(arguments: Json) -> None:
+    discard_entries(arguments["source"])
+
+
+@job_kind("staging_import", title=_("Import records"), queue="cpu", clean_up=_discard)
 def import_records(work: Work) -> None:
     source = _source(work)
     if source.ready:

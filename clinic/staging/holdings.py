@@ -3,9 +3,10 @@
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from clinic.bulk import chunks, update_rows
+from clinic.bulk import chunks
+from clinic.review.actions.erasure import erase_items
 from clinic.review.actions.items import lock, locked
-from clinic.review.models import Answer, Decision, Item
+from clinic.review.models import Item
 from clinic.staging.models import Entry, Source, configuration, is_enabled
 from clinic.staging.stages import NO_STAGE
 
@@ -24,26 +25,19 @@ def recount(items: QuerySet[Item]) -> None:
     )
 
 
-def discard_entries(source_id: int) -> None:
-    """Remove a source's rows, and every record that only it held."""
-    lock(configuration().track)
-    entries = Entry.objects.filter(source=source_id)
-    item_ids = list(entries.exclude(item=None).values_list("item", flat=True).distinct())
-    entries.delete()
+def discard_entries(source_id: int) -> set[int]:
     Source.objects.filter(pk=source_id).update(ready=False, record_count=0)
+    return remove_entries(Entry.objects.filter(source=source_id))
+
+
+def remove_entries(entries: QuerySet[Entry]) -> set[int]:
+    """With every record that only they held. Returns the ids of the versions that learnt from those."""
+    lock(configuration().track)
+    item_ids = list(entries.filter(item__isnull=False).values_list("item", flat=True).distinct())
+    entries.delete()
+    unheld: list[int] = []
     for chunk in chunks(item_ids, 900):
         items = Item.objects.filter(pk__in=chunk)
         recount(items)
-        held, decided = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Entry, Decision))
-        _erase(items.filter(~held, decided))
-        items.filter(~held, ~decided).delete()
-
-
-def _erase(items: QuerySet[Item]) -> None:
-    """Decisions are never deleted, so a decided record is emptied instead. Only its T, N, M and stage stay."""
-    item_ids = list(items.values_list("pk", flat=True))
-    answers = list(Answer.objects.filter(item__in=item_ids, author=None))
-    for answer in answers:
-        answer.output = {key: answer.output.get(key) for key in NO_STAGE}
-    Answer.objects.bulk_update(answers, ["output"], batch_size=200)
-    update_rows(Item, ["key", "text", "extra"], ((f"erased:{pk}", "", None, pk) for pk in item_ids))
+        unheld += items.filter(~Exists(Entry.objects.filter(item=OuterRef("pk")))).values_list("pk", flat=True)
+    return erase_items(unheld, NO_STAGE)

@@ -19,6 +19,7 @@ from clinic.training import actions as training
 from ml.replies.dialogue import parse_transcript
 from ml.replies.grounding import ground
 from ml.replies.knowledge import STARTER, MemoryGraph, read_triples
+from ml.tables import read_sheets
 from tests.clinic.steps import csv_file, run_jobs
 
 
@@ -197,3 +198,14 @@ def test_erasing_leaves_no_wording_and_nothing_to_learn(doctor, colleague):
     actions.erase(actor=doctor, consultation=consultation)
     assert "脚踝" not in str([*Item.objects.values(), *Answer.objects.values()])
     assert not datasets.learnable(the_track()) and not datasets.held_out(the_track())
+
+
+def test_approved_replies_are_exported_with_names_only_for_their_writer(doctor, colleague, visit, tmp_path):
+    consultation = approve(doctor, paste(doctor, "我咳嗽三天了", reference="A7"), "赵先生，有痰吗？")
+    paste(doctor, "我头痛")
+    for reader, reply in (doctor, "赵先生，有痰吗？"), (colleague, "*先生，有痰吗？"):
+        (file := tmp_path / "replies.xlsx").write_bytes(visit(reader).post("/replies/export/").getvalue())
+        (_header, row), page = read_sheets(file)[0].rows, visit(reader).get(f"/replies/{consultation.pk}/").text
+        assert row[1:4] == ["A7", "我咳嗽三天了", reply] and "approved by doctor" in row[4]
+        assert ("赵先生" in page) == (reader == doctor)
+    assert AuditEntry.objects.filter(action="export_replies").count() == 2

@@ -120,12 +120,13 @@ def test_deleting_erases_the_text_and_its_corrections(doctor, colleague, visit):
 
 def test_glossary_edits_reach_the_next_draft(doctor, visit):
     client, passage = visit(doctor), paste(doctor, "Edema and zoonosis.")
+    first_draft = passage.item.suggestion_id
     client.post(reverse("simplify:new_entry"), {"term": "zoonosis", "plain": "an illness from animals"})
     client.post(reverse("simplify:import_glossary"), {"file": csv_file("术语,解释,替换\nedema,puffiness,是")})
     client.post(url("write_again", passage), {"level": "plain"})
     run_jobs()
     assert Passage.objects.get().item.suggestion.output["text"] == "Puffiness and zoonosis (an illness from animals)."
-    assert approve(client, Passage.objects.get(), ["Edema."], shown=passage.item.suggestion_id).status_code == 409
+    assert approve(client, Passage.objects.get(), ["Edema."], shown=first_draft).status_code == 409
 
     client.post(url("delete_entry", GlossaryEntry.objects.get(term="edema")))
     glossary.prepare()

@@ -130,11 +130,12 @@ def test_an_upload_is_its_owners_alone(visit, researcher, admin, track):
         assert visit(admin).get(f"/uploads/{upload.pk}/{path}").status_code == 404
 
 
-def test_deleting_an_upload_keeps_only_decisions(researcher, doctor, track, django_capture_on_commit_callbacks):
+def test_deleting_an_upload_can_keep_decisions(researcher, doctor, track, django_capture_on_commit_callbacks):
     upload = import_records(researcher, "脑壳痛，张三诉腹痛")
     answer(doctor, track, "脑壳痛", "头痛")
     with django_capture_on_commit_callbacks(execute=True):
-        actions.delete_upload(actor=researcher, upload=upload)
+        actions.delete_upload(actor=researcher, upload=upload, keep_decisions=True)
+    run_jobs()
     assert list(track.items.values_list("text", "occurrences", "cleared")) == [("脑壳痛", 0, False)]
     assert not (Mention.objects.exists() or upload.path.exists() or Job.objects.filter(finished=None).exists())
 

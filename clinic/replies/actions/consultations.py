@@ -17,10 +17,13 @@ from clinic.errors import Conflict
 from clinic.files import base_name, store, store_sheet
 from clinic.jobs.actions import enqueue
 from clinic.jobs.models import Job
+from clinic.records.erasure.actions import record_deletion
+from clinic.records.models import Erasure
+from clinic.replies.erasing import erase_turns
 from clinic.replies.graph import StoredGraph
 from clinic.replies.models import Consultation, the_track
 from clinic.review.actions import decisions
-from clinic.review.actions.items import digest, ensure_items, erase_texts, is_held_out, lock
+from clinic.review.actions.items import digest, ensure_items, is_held_out, lock
 from clinic.review.models import Item
 from ml import tables
 from ml.contract import Json
@@ -152,21 +155,24 @@ def set_closed(*, actor: User, consultation: Consultation, item_id: int, closed:
 
 
 @transaction.atomic
-def erase(*, actor: User, consultation: Consultation) -> None:
+def erase(*, actor: User, consultation: Consultation) -> Erasure:
     """Its turns, drafts and replies go, and train nothing more. Who decided, and when, stays on record."""
     authorise(actor, Permission.REVIEW)
     if consultation.owner_id != actor.pk:
         raise PermissionDenied
-    track = the_track()
-    lock(track)
-    erase_texts(track.items.filter(key__startswith=consultation.key_prefix))
-    audit(actor, "erase_consultation", consultation)
+    erasure = record_deletion(actor, "erase_consultation", consultation, erase_turns(consultation))
     consultation.delete()
+    return erasure
 
 
 def _create(actor: User, reference: str, cleared: bool, prepared: Prepared, *, closed: bool) -> Consultation:
     consultation = Consultation.objects.create(
-        owner=actor, reference=mask(reference), cleared=cleared, closed=closed, last_heard=timezone.now()
+        owner=actor,
+        identifier=reference,
+        reference=mask(reference),
+        cleared=cleared,
+        closed=closed,
+        last_heard=timezone.now(),
     )
     _move_to(consultation, prepared)
     return consultation

@@ -12,9 +12,10 @@ from clinic.accounts.roles import Permission
 from clinic.records.holdings import note_view
 from clinic.replies.models import Consultation, the_track
 from clinic.review import datasets
-from clinic.review.models import Decision, State
+from clinic.review.models import Answer, Decision, State
 from clinic.spreadsheets.writer import Table, write_tables
 from clinic.web.tags import when
+from ml.identifiers import mask
 from ml.replies.dialogue import last_message, read_turns
 
 CONSULTATIONS = Consultation.objects.select_related("item__suggestion", "item__decision__answer", "item__claimed_by")
@@ -36,6 +37,11 @@ def view_consultation(*, actor: User, consultation: Consultation) -> None:
     note_view(actor, consultation)
 
 
+def reply_for(reader: User, reply: Answer) -> str:
+    """A doctor may have typed the patient's name, which only she sees."""
+    return reply.output["text"] if reply.author_id == reader.pk else mask(reply.output["text"])
+
+
 def export_replies(*, actor: User, out: Path) -> None:
     """Every reply approved here, after the message that it answers."""
     authorise(actor, Permission.REVIEW)
@@ -50,7 +56,7 @@ def export_replies(*, actor: User, out: Path) -> None:
             values = {"who": decision.user, "time": when(decision.created)}
             label = _("Machine-assisted text, checked and approved by %(who)s on %(time)s.") % values
             message = last_message(read_turns(decision.item.input))
-            yield [number, references.get(number, ""), message, decision.answer.output["text"], label]
+            yield [number, references.get(number, ""), message, reply_for(actor, decision.answer), label]
 
     header = ["#", _("Reference"), _("Patient's message"), _("Approved reply"), _("Status")]
     write_tables(out, [Table(_("Approved replies"), header, rows())])

@@ -14,6 +14,7 @@ from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.errors import Conflict, translate
 from clinic.jobs.models import Job, latest_job
+from clinic.records.erasure.views import announce
 from clinic.replies import forms
 from clinic.replies.actions import consultations as actions
 from clinic.replies.actions import reading
@@ -96,6 +97,7 @@ def consultation(request: Request, consultation_id: int) -> HttpResponse:
     grounding = Grounding.from_json(item.input["grounding"])
     context = {
         "turns": turns,
+        "reply": reading.reply_for(request.user, consultation.approved) if consultation.approved else "",
         "notice": notice,
         "grounding": grounding,
         "dangers": find_dangers(turns),
@@ -148,7 +150,8 @@ def close(request: Request, consultation_id: int) -> HttpResponse:
 @doctors
 @require_POST
 def erase(request: Request, consultation_id: int) -> HttpResponse:
-    actions.erase(actor=request.user, consultation=get_object_or_404(CONSULTATIONS, pk=consultation_id))
+    consultation = get_object_or_404(CONSULTATIONS, pk=consultation_id)
+    announce(request, actions.erase(actor=request.user, consultation=consultation))
     return redirect("replies:consultations")
 
 

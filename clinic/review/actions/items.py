@@ -71,13 +71,6 @@ def save_answers(answers: Sequence[Answer], label_ids: Iterable[Sequence[int]]) 
     insert_rows(AnswerLabel, ["answer_id", "label_id"], links)
 
 
-def erase_texts(items: QuerySet[Item]) -> None:
-    """Empty items of a text capability, and their answers. Who decided, and when, stays on record."""
-    # First, because it waits for a worker that is saving a draft.
-    items.update(text="", extra=None, occurrences=0, cleared=False)
-    Answer.objects.filter(item__in=items).update(output={"text": ""})
-
-
 def request_suggestions(track: Track, actor: User) -> Job:
     """Have a worker answer the track's new and outdated items."""
     return enqueue("suggest", track.pk, owner=actor, again=True, track=track.pk)

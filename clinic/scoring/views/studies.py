@@ -86,7 +86,7 @@ def _results(request: Request, study: Study) -> HttpResponse:
         "agreement": tables.agreement(study),
         "cohen": tables.cohen(study),
         "sides": tables.sides(study),
-        "identical": study.pairs.filter(first=F("second")).count(),
+        "identical": study.pairs.filter(first=F("second")).exclude(first="").count(),
         "disputed": results.most_disputed(study) if readable else [],
         "page": paginate(request, unsafe if readable else unsafe.none(), size=10),
     }

@@ -10,11 +10,16 @@ from clinic.accounts.roles import Permission
 from clinic.errors import Conflict
 from clinic.files import base_name, data_path, store_sheet
 from clinic.jobs.actions import enqueue
+from clinic.records.erasure.actions import record_deletion
+from clinic.records.erasure.keepers import remove_after_commit
 from clinic.records.holdings import authorise_owner
+from clinic.records.models import Erasure
 from clinic.review.actions import claims, decisions
-from clinic.review.actions.items import erase_texts, is_held_out, locked
+from clinic.review.actions.erasure import erase_items
+from clinic.review.actions.items import is_held_out, locked
 from clinic.review.models import Decision, Item, Track
 from clinic.simplify import drafts
+from clinic.simplify.erasing import erase_passages
 from clinic.simplify.models import Passage, Source, TypedText, current_glossary, the_track
 from ml.identifiers import mask
 from ml.messages import InputError, gettext_noop
@@ -85,11 +90,14 @@ def write_again(*, actor: User, passage: Passage, level: str) -> None:
     if not locked(old).filter(decision=None, occurrences__gt=0):
         raise Conflict(gettext_noop("An approved text cannot be written again. Undo the approval first."))
     claim = old.values("claimed_by_id", "claimed_until").get()
-    erase_texts(old)
+    old_id = passage.item_id
     passage.item = new_item(passage.item.track, passage.source, passage.original, level, current_glossary())
     vars(passage.item).update(claim)
     passage.item.save()
     passage.save()
+    # The passage is the only way to its item, so no later erasure would find the old one.
+    if versions := erase_items([old_id]):
+        record_deletion(actor, "erase_draft", passage, versions)
     audit(actor, "write_again", passage, level=level)
     _request_drafts(passage.source)
 
@@ -116,15 +124,14 @@ def approve(
 
 
 @transaction.atomic
-def delete_source(*, actor: User, source: Source) -> None:
+def delete_source(*, actor: User, source: Source) -> Erasure:
     """Erase the texts with their drafts and corrections. Who decided, and when, stays on record."""
     authorise_owner(actor, source)
-    audit(actor, "delete_passages", source)
-    erase_texts(Item.objects.filter(simplify_passage__source=source))
+    erasure = record_deletion(actor, "delete_passages", source, erase_passages(source.passages.all()))
     if source.file:
-        path = data_path(source.file)
-        transaction.on_commit(lambda: path.unlink(missing_ok=True))
+        remove_after_commit(data_path(source.file))
     source.delete()
+    return erasure
 
 
 def _request_drafts(source: Source) -> None:

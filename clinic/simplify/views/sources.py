@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.jobs.models import latest_job
+from clinic.records.erasure.views import announce
 from clinic.review import queues
 from clinic.review.models import State
 from clinic.simplify.actions import passages as actions
@@ -71,5 +72,6 @@ def export(request: Request, source_id: int) -> FileResponse:
 @writers
 @require_POST
 def delete(request: Request, source_id: int) -> HttpResponse:
-    actions.delete_source(actor=request.user, source=get_object_or_404(Source.visible_to(request.user), pk=source_id))
+    source = get_object_or_404(Source.visible_to(request.user), pk=source_id)
+    announce(request, actions.delete_source(actor=request.user, source=source))
     return redirect("simplify:sources")

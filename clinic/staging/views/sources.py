@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from clinic.accounts.access import Request, requires
 from clinic.jobs.models import Job, Status, latest_job
 from clinic.records import holdings
+from clinic.records.erasure.views import announce
 from clinic.records.previews import picked
 from clinic.review.models import State
 from clinic.review.queues import Coverage
@@ -160,5 +161,5 @@ def set_cleared(request: Request, source_id: int) -> HttpResponse:
 @require_POST
 def delete(request: Request, source_id: int) -> HttpResponse:
     source = _visible(request, source_id)
-    actions.delete_source(actor=request.user, source=source)
+    announce(request, actions.delete_source(actor=request.user, source=source))
     return redirect("staging:sheets" if source.file else "staging:paste")

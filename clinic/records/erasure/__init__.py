@@ -1,0 +1,1 @@
+"""Erasing a patient or an upload. Each app says in its module `erasing` where it keeps patients."""
