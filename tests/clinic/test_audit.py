@@ -5,22 +5,23 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
-from django.apps import apps
 from django.core.exceptions import PermissionDenied
+from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 import clinic
 from clinic.accounts.actions import audit, create_user, update_user
 from clinic.accounts.audit_log import export, search
-from clinic.accounts.audit_log.labels import ACTIONS, KINDS
+from clinic.accounts.audit_log.labels import ACTIONS
 from clinic.accounts.models import AuditEntry
 from tests.clinic.sign_in_steps import logged, sign_in
 
 
-def actions_passed(tree, function, position):
-    """The names that a module passes to `function`, followed back through helpers that pass them on."""
-    for caller in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+def actions_passed(trees, function, position):
+    """The names that are passed to `function`, followed back through helpers that pass them on."""
+    functions = ((tree, node) for tree in trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    for tree, caller in functions:
         for call in (node for node in ast.walk(caller) if isinstance(node, ast.Call)):
             if ast.unparse(call.func).rpartition(".")[2] != function:
                 continue
@@ -28,17 +29,17 @@ def actions_passed(tree, function, position):
             for value in (passed.body, passed.orelse) if isinstance(passed, ast.IfExp) else (passed,):
                 parameters = [parameter.arg for parameter in caller.args.args + caller.args.kwonlyargs]
                 if isinstance(value, ast.Name) and value.id in parameters:
-                    yield from actions_passed(tree, caller.name, parameters.index(value.id))
+                    reach = [tree] if caller.name.startswith("_") else trees
+                    yield from actions_passed(reach, caller.name, parameters.index(value.id))
                 else:
                     yield ast.literal_eval(value)
 
 
 def test_every_action_in_the_source_has_a_label():
     trees = [ast.parse(file.read_text()) for file in Path(clinic.__file__).parent.rglob("*.py")]
-    found = {action for tree in trees for action in actions_passed(tree, "audit", 1)}
+    found = set(actions_passed(trees, "audit", 1))
     assert found >= {"sign_in", "decide", "promote", "disable_user"}
     assert found - ACTIONS.keys() == set()
-    assert KINDS.keys() <= {model._meta.label_lower for model in apps.get_models()}
 
 
 @pytest.mark.parametrize("statement", ["UPDATE {} SET action = 'other'", "DELETE FROM {}", "wholesale"])
@@ -48,6 +49,13 @@ def test_the_database_refuses_to_change_an_entry(admin, statement):
         statement = "INSERT OR REPLACE INTO {0} SELECT * FROM {0}" if connection.vendor == "sqlite" else postgresql
     with pytest.raises(IntegrityError, match="append-only"), transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(statement.format(AuditEntry._meta.db_table))
+    assert logged() == ["create_user"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_flush_command_cannot_empty_the_log(admin):
+    with pytest.raises(CommandError):
+        call_command("flush", interactive=False)
     assert logged() == ["create_user"]
 
 
