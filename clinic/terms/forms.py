@@ -5,6 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from clinic.review.models import Label, Vocabulary
 from clinic.review.models.vocabularies import MAX_CODE_LENGTH, MAX_TERM_LENGTH
+from clinic.terms.interchange import omop
+from clinic.terms.interchange.actions import Format
 from clinic.terms.models import SheetImport
 from clinic.web.forms import IdField, IdsField, SheetField
 
@@ -54,6 +56,34 @@ class LabelForm(forms.Form):
 def label_initial(fields: dict[str, Any]) -> dict[str, Any]:
     """A term's fields as `LabelForm` holds them."""
     return fields | {"synonyms": "\n".join(fields["synonyms"])}
+
+
+class InterchangeForm(forms.Form):
+    to = forms.ChoiceField(
+        label=_("Format"), choices=Format.choices, initial=Format.FHIR.value, widget=forms.RadioSelect
+    )
+    system = forms.RegexField(
+        r"^[a-z][a-z0-9+.-]*:[!-~]+$",
+        label=_("FHIR: the URI of the code system (optional)"),
+        max_length=300,
+        required=False,
+        strip=True,
+        help_text=_("If the codes belong to one, such as http://hl7.org/fhir/sid/icd-10."),
+    )
+    omop_vocabulary = forms.RegexField(
+        r"^[A-Za-z][ -~]*$",
+        label=_("OMOP: the vocabulary_id of the codes (optional)"),
+        max_length=omop.VOCABULARY_ID_LENGTH,
+        required=False,
+        strip=True,
+        help_text=_("Only if every code is an OMOP concept_id. Otherwise the terms become local concepts."),
+    )
+    first_id = forms.IntegerField(
+        label=_("OMOP: local concept ids start above"),
+        min_value=omop.FIRST_LOCAL_ID,
+        max_value=omop.MAX_INTEGER,
+        initial=omop.FIRST_LOCAL_ID,
+    )
 
 
 class StepForm(forms.Form):

@@ -10,6 +10,7 @@ urlpatterns = [
     path("vocabularies/<int:vocabulary_id>/terms/new/", vocabularies.label, name="new_label"),
     path("vocabularies/<int:vocabulary_id>/terms/<int:label_id>/", vocabularies.label, name="label"),
     path("vocabularies/<int:vocabulary_id>/import/", vocabularies.import_sheet, name="import_sheet"),
+    path("vocabularies/<int:vocabulary_id>/export/", vocabularies.interchange, name="interchange"),
     path("vocabularies/imports/<int:sheet_id>/", vocabularies.sheet, name="sheet"),
     path("vocabularies/imports/<int:sheet_id>/undo/", vocabularies.withdraw_pairs, name="withdraw_pairs"),
     path("review/<int:track_id>/", queue.queue, name="queue"),

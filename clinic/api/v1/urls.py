@@ -5,6 +5,7 @@ from clinic.api.v1 import (
     conversions,
     glossary,
     graph,
+    interchange,
     jobs,
     models,
     new_words,
@@ -57,6 +58,7 @@ urlpatterns = [
     route(VOCABULARY + "queue/undo/", post=review.undo),
     route(VOCABULARY + "mapping/", get=review.mapping),
     route(VOCABULARY + "coverage/", get=review.coverage),
+    route(VOCABULARY + "interchange/", get=interchange.export_mappings),
     # Staging
     route("staging/records/", post=staging.stage_record),
     route("staging/sources/", get=staging.staging_sources, post=staging.stage_sheet),

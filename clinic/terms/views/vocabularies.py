@@ -1,18 +1,21 @@
 from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from clinic.accounts.access import Request, requires
+from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
 from clinic.jobs.models import latest_job
 from clinic.review.models import Label, Vocabulary
 from clinic.review.models.vocabularies import search_labels
 from clinic.terms import actions
-from clinic.terms.forms import LabelForm, SheetForm, VocabularyForm, label_initial
+from clinic.terms.forms import InterchangeForm, LabelForm, SheetForm, VocabularyForm, label_initial
+from clinic.terms.interchange.actions import FILE_NAMES, export_mappings
 from clinic.terms.models import SheetImport
+from clinic.web.downloads import workbook_download
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate, query_text
 
@@ -66,6 +69,26 @@ def label(request: Request, vocabulary_id: int, label_id: int | None = None) -> 
             messages.success(request, _("Saved: %(term)s") % {"term": saved.term})
             return redirect("terms:vocabulary", vocabulary.pk)
     return form_page(request, form, title=_("Edit a term") if label else _("Add a term"), intro=vocabulary)
+
+
+@editors
+def interchange(request: Request, vocabulary_id: int) -> HttpResponse | FileResponse:
+    vocabulary, form = get_object_or_404(VOCABULARIES, pk=vocabulary_id), bind(InterchangeForm, request)
+    if form.is_valid():
+        with refusals_on(form):
+            return mappings_download(request.user, vocabulary, form)
+    intro = _(
+        "Every wording that a doctor has confirmed or that was imported as a known pair. "
+        "Left out are wrong splits, proposed and retired terms, and wordings that hold a patient's name or number."
+    )
+    return form_page(request, form, title=f"{_('Export mappings')} · {vocabulary}", intro=intro, button=_("Download"))
+
+
+def mappings_download(actor: User, vocabulary: Vocabulary, form: InterchangeForm) -> FileResponse:
+    name = f"{vocabulary}_{FILE_NAMES[form.cleaned_data['to']]}"
+    return workbook_download(
+        name, lambda out: export_mappings(actor=actor, vocabulary=vocabulary, out=out, **form.cleaned_data)
+    )
 
 
 @editors

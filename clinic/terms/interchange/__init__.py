@@ -1,0 +1,1 @@
+"""A vocabulary's confirmed mappings, in the formats that other systems read."""
