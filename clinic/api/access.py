@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from knox.auth import TokenAuthentication
+from knox.models import AuthToken
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
@@ -19,6 +20,13 @@ class BearerToken(TokenAuthentication):
         if not re.fullmatch(rb"\w{1,100}", token):
             raise AuthenticationFailed
         return super().authenticate_credentials(token)
+
+    def validate_user(self, auth_token: AuthToken) -> tuple[Any, Any]:
+        """Whoever knew the old password may have made the token, or made it before a second factor was required."""
+        user = auth_token.user
+        if auth_token.created < user.password_changed or (user.must_have_second_factor and not user.has_second_factor):
+            raise AuthenticationFailed
+        return super().validate_user(auth_token)
 
 
 class ByRole(BasePermission):

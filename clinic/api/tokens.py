@@ -17,7 +17,9 @@ MAX_TOKENS = 20
 
 
 def tokens_of(user: User) -> QuerySet[Token]:
-    return Token.objects.filter(secret__user=user, secret__expiry__gt=timezone.now()).select_related("secret")
+    """Those that still work. A new password ends the earlier ones."""
+    hers = Token.objects.filter(secret__user=user, secret__created__gte=user.password_changed)
+    return hers.filter(secret__expiry__gt=timezone.now()).select_related("secret")
 
 
 @transaction.atomic

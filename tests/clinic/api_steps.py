@@ -1,6 +1,7 @@
 """Calling the API in tests. While a request waits for a job, the jobs run."""
 
 import pytest
+from django.core.cache import cache
 from rest_framework.test import APIClient
 
 from clinic.api import converting, waiting
@@ -41,5 +42,6 @@ def refused(response, status):
 @pytest.fixture(autouse=True)
 def working(monkeypatch):
     """Import it to use it."""
+    cache.clear()  # It holds the throttle's counts, by user id.
     converting._suggester.cache_clear()
     monkeypatch.setattr(waiting, "sleep", lambda seconds: run_jobs())

@@ -76,7 +76,6 @@ class FullConsultation(ConsultationShape):
 class ConsultationFilter(Paging):
     answered = s.BooleanField(default=False)
     urgent = s.BooleanField(required=False)
-    reference = s.CharField(required=False, max_length=100)
 
 
 class NewConsultation(Input):
@@ -116,7 +115,7 @@ class ConsultationTurn(s.Serializer):
 def consultations(request: Call) -> dict[str, Any]:
     """List the consultations that wait for a reply, oldest first, or those answered."""
     found = reading.view_consultations(actor=request.user, answered=request.options["answered"])
-    return paged(request, found.filter(**request.given("urgent", "reference")), "pk")
+    return paged(request, found.filter(**request.given("urgent")), "pk")
 
 
 @operation(DOCTORS, body=NewConsultation, query=Waiting, returns=FullConsultation, status=201)
