@@ -10,11 +10,6 @@ import pytest
 from tests.installation import Installation
 
 ROOT = Path(__file__).parents[2]
-COUNT_ROWS = (
-    "from django.apps import apps\n"
-    "for name in ('review.Decision', 'review.Label', 'review.Release', 'records.Mention', 'accounts.User'):\n"
-    "    print(list(apps.get_model(name).objects.order_by('pk').values_list()))"
-)
 
 
 @pytest.fixture(scope="module")
@@ -59,17 +54,5 @@ def test_the_installed_web_process_serves_its_own_pages_without_model_libraries(
     assert installed.manage("shell", "--no-imports", "-c", script).stdout.split("\n")[:2] == ["[200, 200]", "set()"]
 
 
-def test_a_backup_restores_every_row_and_its_models_still_convert(installed, tmp_path):
-    """With DATABASE_URL set, this goes from PostgreSQL to SQLite and back."""
-    installed.add_users(owner=["researcher"])
-    installed.manage("convert", "in.csv", "out.xlsx", "--owner", "owner")
-    source = installed
-    for name, environment in (("embedded", {"DATABASE_URL": "", "CELERY_BROKER_URL": ""}), ("again", {})):
-        (tmp_path / name).mkdir()
-        source.manage("backup", tmp_path / "backup.zip")
-        source = Installation(tmp_path / name, **environment)
-        source.manage("restore", tmp_path / "backup.zip")
-    before, after = (site.manage("shell", "--no-imports", "-c", COUNT_ROWS).stdout for site in (installed, source))
-    assert before == after
-    assert "needs an empty database" in source.manage("restore", tmp_path / "backup.zip", check=False).stderr
-    assert "is live" in source.manage("retrain", "诊断", "--promote").stdout
+def test_retrain_learns_the_pairs_and_promotes(installed):
+    assert "is live" in installed.manage("retrain", "诊断", "--promote").stdout

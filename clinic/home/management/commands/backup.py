@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from clinic.home.backups import back_up
+from clinic.home.backups.archives import back_up
 from clinic.home.command import InstalledCommand
 
 
@@ -11,6 +11,9 @@ class Command(InstalledCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("out", type=Path, metavar="OUT.zip")
+
+    def prepare(self) -> None:
+        """Setting up here would turn a mistyped data folder into a successful backup of nothing."""
 
     def handle(self, *args: Any, **options: Any) -> None:
         back_up(options["out"])

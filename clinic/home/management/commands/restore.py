@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 
-from clinic.home.backups import restore
+from clinic.home.backups.archives import restore
 from clinic.home.command import InstalledCommand
 from clinic.home.installation import prepare_data_folder, set_up
 
