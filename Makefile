@@ -2,7 +2,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: setup run test test-servers lint drill messages
+.PHONY: setup run demo test test-servers lint check-deploy drill bench bundle check-offline messages
 
 setup: .venv/.installed
 
@@ -13,6 +13,9 @@ setup: .venv/.installed
 
 run: setup
 	exec $(BIN)/python manage.py serve --port $(PORT)
+
+demo: setup
+	$(BIN)/python manage.py demo
 
 test: setup
 	$(BIN)/pytest
@@ -27,9 +30,24 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Django's deployment check on the production settings, with Xinglin's own HTTPS and behind a proxy.
+check-deploy: setup
+	export XINGLIN_DATA=$$(mktemp -d) XINGLIN_HOSTS=xinglin.example && trap 'rm -r "$$XINGLIN_DATA"' EXIT && \
+	XINGLIN_HTTPS= $(BIN)/python manage.py check_deploy && XINGLIN_HTTPS=proxy $(BIN)/python manage.py check_deploy
+
 drill: setup
 	$(BIN)/python -m tests.drill
 	$(BIN)/python -m tests.drill --servers
+
+bench: setup
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+bundle: setup
+	$(BIN)/python -m offline.bundle $(ARGS)
+
+# Makes a bundle, then installs and uses it in a network namespace with no route out.
+check-offline: setup
+	$(BIN)/python -m tests.offline_check $(ARGS)
 
 messages: setup
 	$(BIN)/python manage.py makemessages -l zh_Hans --no-location --no-obsolete --no-wrap -i tests -i docs

@@ -18,7 +18,8 @@ import psycopg
 
 from tests.services import free_port, wait_for
 
-MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
+ROOT = Path(__file__).parents[1]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
 PASSWORD = "杏林-only-for-tests"
 _redis_indexes = itertools.cycle(range(1, 16))
 
@@ -27,6 +28,7 @@ class Installation:
     def __init__(self, folder, command=MANAGE, **environment):
         self.folder, self.command, self.port = Path(folder), command, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
+        self.folder.mkdir(parents=True, exist_ok=True)
         self.log = self.folder / "serve.log"
         self.process = None
         self.environment = {**os.environ, "XINGLIN_DATA": str(self.folder / "data"), **environment}
@@ -49,7 +51,7 @@ class Installation:
     def start(self, *options):
         with self.log.open("w") as log:
             self.process = self.spawn("serve", "--port", str(self.port), *options, stdout=log, stderr=log)
-        wait_for(lambda: self.url in self.log.read_text() or self.process.poll() is not None, 300, "the server")
+        wait_for(lambda: "Xinglin: " in self.log.read_text() or self.process.poll() is not None, 300, "the server")
         assert self.process.poll() is None, self.log.read_text()
 
     def stop(self):
@@ -74,6 +76,15 @@ class Installation:
         done = subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stderr
         return done
+
+    def call(self, function, *arguments):
+        """Call `package.module:function` in a process of the installation's, and return its JSON result."""
+        module, name = function.split(":")
+        script = (
+            f"import json, sys; sys.path.append({str(ROOT)!r}); from {module} import {name}\n"
+            f"print(json.dumps({name}(*{[str(argument) for argument in arguments]}), default=str))"
+        )
+        return json.loads(self.manage("shell", "--no-imports", "-c", script).stdout.splitlines()[-1])
 
     def add_users(self, **roles):
         """`add_users(wang=["doctor"])` makes an account that signs in with PASSWORD."""

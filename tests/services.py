@@ -17,6 +17,7 @@ import redis
 
 # PostgreSQL refuses to run as root.
 DATABASE_USER = "postgres" if os.geteuid() == 0 else None
+POSTGRES_PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
 
 
 def free_port():
@@ -24,12 +25,12 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_for(condition, seconds=120, what="a condition"):
+def wait_for(condition, seconds=120, what="a condition", pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {seconds} s for {what}")
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -37,7 +38,6 @@ class Postgres:
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
-        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
         if DATABASE_USER:
             shutil.chown(folder, DATABASE_USER)
         self._run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
@@ -51,7 +51,8 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
     def _run(self, program, *arguments):
-        command = [self.programs / program if self.programs else program, "-D", self.folder / "postgres", *arguments]
+        path = POSTGRES_PROGRAMS / program if POSTGRES_PROGRAMS else program
+        command = [path, "-D", self.folder / "postgres", *arguments]
         subprocess.run(command, check=True, user=DATABASE_USER, cwd=self.folder, stdout=subprocess.DEVNULL)
 
 
