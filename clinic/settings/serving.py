@@ -32,7 +32,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"discreet": {"()": "clinic.logs.DiscreetFormatter"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    # The real standard error: in a worker, `sys.stderr` leads back into the log.
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": "discreet", "stream": "ext://sys.__stderr__"}
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {"django": {"level": "ERROR"}, "axes": {"level": "ERROR"}, "clinic": {"level": "INFO"}},
 }
