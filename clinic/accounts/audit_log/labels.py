@@ -173,6 +173,6 @@ DETAILS = {
     "page": _("Page"),
     "searched": _("Searched"),
     "handout": _("Handout"),
-    "answered": _("Answered"),
+    "answered": _("Answered consultations"),
     "words": _("New words"),
 }
