@@ -39,25 +39,36 @@ def rate(function, sentences):
     return f"{len(sentences) / (time.process_time() - started):.1f}"
 
 
-def speed(predictor, model, sentences):
+def prompted(sentences):
+    from ml.simplify import pairs, rewriting
+
+    return [pairs.prompt(rewriting.STYLES["plain"].controls[0], sentence) for sentence in sentences]
+
+
+def plain_generate(model):
+    """A function that runs the same weights through `transformers.generate`, with no checks and no second try."""
     from transformers import AutoModelForSeq2SeqLM
 
     from ml.neural import pretrained
-    from ml.simplify import pairs, rewriting
+    from ml.simplify import rewriting
 
     network = (model / rewriting.NETWORK).resolve()
     tokenizer, plain = pretrained.load_tokenizer(network), pretrained.load_model(network, AutoModelForSeq2SeqLM)
-    prompts = [pairs.prompt(rewriting.STYLES["plain"].controls[0], sentence) for sentence in sentences]
 
-    def generate(texts, beams):
-        for at in range(0, len(texts), 8):
-            batch = tokenizer(texts[at : at + 8], padding=True, return_tensors="pt")
+    def generate(sentences, beams):
+        for at in range(0, len(sentences), 8):
+            batch = tokenizer(prompted(sentences[at : at + 8]), padding=True, return_tensors="pt")
             plain.generate(**batch, num_beams=beams, max_new_tokens=160)
 
+    return generate
+
+
+def speed(predictor, model, sentences):
+    generate, prompts = plain_generate(model), prompted(sentences)
     print("sentences a CPU second")
     for name, beams in (("greedy", 1), ("beam", 4)):
         ours = rate(partial(predictor.writer.decoder.decode, decoding=name), prompts)
-        print(f"  {name}: CTranslate2 {ours}, generate {rate(partial(generate, beams=beams), prompts)}", flush=True)
+        print(f"  {name}: CTranslate2 {ours}, generate {rate(partial(generate, beams=beams), sentences)}", flush=True)
     print("  the whole predictor:", rate(predictor.predict, [{"text": sentence} for sentence in sentences]))
 
 

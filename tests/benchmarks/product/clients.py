@@ -60,9 +60,9 @@ class ApiUser:
     def post(self, path, **body):
         return self.follow(self.send("POST", path, json=body)).json()
 
-    def upload(self, path, file, **fields):
+    def upload(self, path, file, field="file", **fields):
         with file.open("rb") as content:
-            return self.follow(self.send("POST", path, files={"file": content}, data=fields)).json()
+            return self.follow(self.send("POST", path, files={field: content}, data=fields)).json()
 
 
 class Site(Installation):

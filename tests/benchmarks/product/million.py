@@ -56,8 +56,8 @@ def every_page(site, report, upload):
 def while_training(site, report, data):
     diagnoses, owner = data / "terms/diagnoses", site.api[0]
     site.manage("vocabulary", "training", diagnoses / "vocabulary.tsv", "--pairs", diagnoses / "train.tsv")
-    track = max(model["id"] for model in owner.get("models/")["results"])
-    site.pages[0].post(f"/models/{track}/retrain/", {"method": "fast"}).raise_for_status()
+    track = max(model["id"] for model in owner.get("tracks/")["results"])
+    owner.send("POST", f"tracks/{track}/retrain/", json={"method": "fast"}, params={"wait": 0})
 
     def is_training():
         return owner.get("jobs/", kind="train", status="running")["results"]

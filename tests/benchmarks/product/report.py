@@ -36,6 +36,9 @@ class Report:
         row.values[self.column] = value
         print(f"{self.column}: {job}, {what}, {interface}: {shown(value)} {unit}", flush=True)
 
+    def has(self, job, what, interface):
+        return (job, what, interface) in self.rows
+
     def value(self, job, what, interface):
         row = self.rows.get((job, what, interface))
         return row and row.values.get(self.column)
