@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.identifiers import find_identifiers, mask
+from tests.benchmarks.masking import score
 
 
 @pytest.mark.parametrize(
@@ -52,11 +53,18 @@ def test_identifiers_are_found(marked, kind):
         "就诊于某医院，曾于某日晕倒",
         "谢谢医生，感谢医生，血压高医生说别紧张医生会处理，任何医生，主任医师",
         "血压120/80mmHg，WBC 12.5×10^9/L，CA125 35.0U/ml，HBV-DNA 13000000拷贝，2023-01-05",
+        "黄芪，高热，张口困难，马尾神经，陈旧性骨折，帕金森，韦尼克-柯萨科夫综合征，配伍红花",
+        "患者肥胖，男，45岁。患者老年，女。患者汉族，男。医生：方便，谢谢",
         "尿路感染，卧床3天，现住院治疗，第3床旁",
     ],
 )
 def test_clinical_wording_is_left_alone(text):
     assert mask(text) == text
+
+
+def test_the_development_set_is_masked_and_its_medical_wording_is_not():
+    total, missed, spoilt = score("dev")
+    assert len(missed) <= 0.02 * total.total() and not spoilt
 
 
 def test_no_starter_term_is_taken_for_a_name():
