@@ -12,6 +12,7 @@ from clinic.review.models import Item
 from ml.identifiers import mask
 
 CONTEXT_CHARACTERS = 40
+_PLACE = ("record__text", "record__identifier", "start", "end")
 _SENTENCE_END = re.compile(f"[。！？\n{CELL_SEPARATOR}]")
 
 
@@ -51,10 +52,10 @@ def marked_cells(records: Sequence[Record]) -> list[tuple[Record, list[list[Piec
 def sentences(item: Item, count: int) -> list[list[Piece]]:
     """A few different sentences around the term. Doctors do not own the upload, so identifiers are masked."""
     found: dict[str, list[Piece]] = {}
-    for text, start, end in item.mentions.values_list("record__text", "start", "end")[: count * 3]:
+    for text, identifier, start, end in item.mentions.values_list(*_PLACE)[: count * 3]:
         # Masking needs the words around an identifier, so it sees more than is shown.
         left = max(0, start - 2 * CONTEXT_CHARACTERS)
-        around = mask(text[left : end + 2 * CONTEXT_CHARACTERS])
+        around = mask(text[left : end + 2 * CONTEXT_CHARACTERS], [identifier])
         before = _SENTENCE_END.split(around[: start - left])[-1][-CONTEXT_CHARACTERS:]
         after = _SENTENCE_END.split(around[end - left :])[0][:CONTEXT_CHARACTERS]
         found[before + after] = [Piece(before), Piece(around[start - left : end - left], True), Piece(after)]

@@ -55,7 +55,9 @@ class PasteForm(forms.Form):
     def line(self) -> Json:
         values = self.cleaned_data
         details = {name: str(values[name] or "") for name in DETAILS}
-        return input_line(values["text"], details, {name: values[name] for name in markers.MARKERS})
+        return input_line(
+            values["text"], details, {name: values[name] for name in markers.MARKERS}, [values["identifier"]]
+        )
 
 
 class SheetForm(forms.Form):

@@ -44,6 +44,7 @@ _TEXT = re.compile(
 )
 _ABOUT_A_COLUMN = re.compile("号|码|日期|时间|医[生师院]|科室|[人者]$|参考|范围|是否|date|time|code|range|id$|no$|by$")
 _RECORD = re.compile(r"[,。;]|t\d\w{0,2}n\d|.{25}")
+_IDENTIFYING = re.compile("姓名|名字|身份证|电话|手机|[住地]址|(?:住院|门诊|病[历案理])号|^(?i:(?:patient ?)?name)$")
 _UNIT = re.compile("单位|units?$")
 _BRACKETS = re.compile(r"\(.*|\[.*|【.*")
 SHORTEST_USUAL_TEXT = 12
@@ -89,7 +90,8 @@ class Layout:
             for field, title, cell in cells
             if field in MARKERS
         }
-        return details.get("id", ""), input_line(text, details, measured)
+        known = [cell for field, title, cell in cells if field == "id" or (not field and _IDENTIFYING.search(title))]
+        return details.get("id", ""), input_line(text, details, measured, known)
 
 
 def guess_layout(

@@ -1,7 +1,7 @@
 """From what was typed or stood in a row to the engine's input line, the same way for both."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from clinic.review.actions.items import digest
@@ -13,10 +13,17 @@ from ml.staging import markers
 DETAILS = ("edition", "year", "age", "smoker", "family_history")
 
 
-def input_line(text: str, details: Mapping[str, str], marker_cells: Mapping[str, str]) -> Json:
-    """Identifiers are masked here, so no item, model or reviewer has them. `marker_cells` is by header."""
+def input_line(
+    text: str, details: Mapping[str, str], marker_cells: Mapping[str, str], known: Sequence[str] = ()
+) -> Json:
+    """Identifiers are masked here, so no item, model or reviewer has them.
+
+    `marker_cells` is by header, and `known` are the patient's name and numbers as other columns give them.
+    """
     given = {"text": text, **{name: details.get(name, "") for name in DETAILS}}
-    line: Json = {name: mask("\n".join(value.strip().splitlines())) for name, value in given.items() if value.strip()}
+    line: Json = {
+        name: mask("\n".join(value.strip().splitlines()), known) for name, value in given.items() if value.strip()
+    }
     measured: Json = {}
     for header, cell in marker_cells.items():
         name = str(markers.marker_named(header))

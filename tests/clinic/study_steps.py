@@ -44,8 +44,8 @@ def judge(study, rater, outcomes, **notes):
 
 
 def html(response):
-    """The page without its CSRF tokens, which differ on every request."""
-    return re.sub(r"\b[A-Za-z0-9]{64}\b", "", response.content.decode())
+    """The page without its CSRF tokens and its time to sign-out, which differ on every request."""
+    return re.sub(r'\b[A-Za-z0-9]{64}\b|data-seconds-left="[^"]*"', "", response.content.decode())
 
 
 def shown(client, study, position):

@@ -210,3 +210,9 @@ def test_the_switch_stops_pages_navigation_actions_and_jobs_and_loses_nothing(vi
 
     visit(admin).post("/staging/settings/", {"enabled": "on", **DEFAULT_UPPER_LIMITS})
     assert client.get(track.queue_url).context["card"].item == item
+
+
+def test_a_name_that_another_column_gives_is_masked_in_the_text(researcher):
+    staging_track()
+    (item,) = items(import_sheet(researcher, f"病历号,姓名,病历\n778120,亓山,查见亓山778120{EARLY}"))
+    assert item.text == f"查见********{EARLY}"
