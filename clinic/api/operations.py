@@ -85,7 +85,8 @@ def operation(
                 return result
             return Response(returns(result).data, status) if isinstance(returns, type) else Response(status=204)
 
-        responses: dict[Any, Any] = {(status, "*/*") if returns is FILE else status if returns else 204: returns}
+        success = (status, "*/*") if isinstance(returns, OpenApiResponse) else status if returns else 204
+        responses: dict[Any, Any] = {success: returns}
         if issubclass(query, Waiting):
             responses[202] = Unfinished
         words = [OpenApiParameter(name, str, "path", enum=list(allowed)) for name, allowed in choices.items()]

@@ -70,6 +70,8 @@ def _like(field: Any) -> s.Field:
         return ids_field()
     if isinstance(field, forms.BooleanField):
         return s.BooleanField(**{"default": False, **options})
+    if isinstance(field, forms.UUIDField):
+        return s.UUIDField(**options)
     if isinstance(field, forms.CharField):
         blank = {} if field.required else {"default": "", "allow_blank": True}
         return s.CharField(max_length=field.max_length, trim_whitespace=field.strip, **blank | options)
@@ -80,8 +82,6 @@ def _like(field: Any) -> s.Field:
     if isinstance(field, forms.IntegerField):
         number = s.FloatField if isinstance(field, forms.FloatField) else s.IntegerField
         return number(min_value=field.min_value, max_value=field.max_value, **options)
-    if isinstance(field, forms.UUIDField):
-        return s.UUIDField(**options)
     return s.ChoiceField([value for value, _label in field.choices], **options)
 
 

@@ -22,7 +22,7 @@ PAGES = {"tokens", "revoke_token", "docs"}
 OPEN_TO = {
     "researcher doctor expert admin none": "me schema",
     "researcher doctor admin": """
-        sharing share jobs job job_when_done cancel_job retry_job
+        sharing share erasures find_patient erasure erase_patient jobs job job_when_done cancel_job retry_job
         vocabularies create_vocabulary terms create_term change_term upload_sheet sheet apply_sheet withdraw_pairs
         export_mappings
         stage_record staging_sources stage_sheet staging_source delete_staging_source import_staging_sheet
@@ -34,7 +34,7 @@ OPEN_TO = {
         convert conversion uploads create_upload upload delete_upload import_upload clear_upload records export
         last_export
         corpora create_corpus corpus add_descriptions find_words train_first_model order_texts order synthetic_texts
-        accept_text discard_text export_texts score_version version_score
+        accept_text discard_text export_texts delete_corpus score_version version_score
         studies create_model_study create_sheet_study study_choices create_rubric study redesign_study delete_study
         open_study close_study export_study""",
     "doctor": """

@@ -112,6 +112,9 @@ def test_a_consultation_is_drafted_answered_and_continued(doctor, colleague):
     assert ok(caller(colleague).post("consultations/next/"))["consultation"] is None
     approved = ok(client.post(url + "approve/", seen(opened, "item_id") | {"text": "请问有没有痰？"}))
     assert (approved["reply"], "approved by doctor" in approved["label"]) == ("请问有没有痰？", True)
+    ok(client.post(url + "take-back/", {"item_id": opened["item_id"]}), 204)
+    assert PHONE in ok(client.post(url + "approve/", seen(opened, "item_id") | {"text": f"我会打{PHONE}"}))["reply"]
+    assert PHONE not in json.dumps(ok(caller(colleague).get(url)))
     later = ok(client.post(url + "messages/", {"item_id": opened["item_id"], "text": "有黄痰"}))
     assert [turn["role"] for turn in later["turns"]] == ["patient", "doctor", "patient"]
     refused(client.post(url + "approve/", seen(opened, "item_id") | {"text": "迟到的回复"}), 409)
@@ -152,6 +155,7 @@ def test_a_corpus_learns_writes_labelled_texts_and_guards_edits(researcher, admi
     refused(caller(admin).get(url + "texts/"), 404)
     ok(client.post(f"{url}texts/{earlier[0]['id']}/discard/"), 204)
     assert [each["text"] for each in ok(client.get(url + "texts/"))["results"]] == [EDIT]
+    assert len(ok(client.delete(url))["versions"]) == 1
 
 
 def test_a_study_is_blind_until_it_closes(researcher, expert, make_user):

@@ -141,6 +141,21 @@ def test_an_upload_opens_for_its_owner_and_those_she_shares_it_with(researcher, 
     refused(other.put(f"sharing/records/{upload.pk}/", {"usernames": []}), 404)
 
 
+def test_a_patient_is_found_and_then_erased_and_so_is_an_upload(researcher, admin, doctor, track):
+    owner, other = caller(researcher), caller(admin)
+    url = f"uploads/{ok(owner.post('uploads/', {'file': csv_file(SHEET, '张伟.csv')}), 201)['id']}/"
+    search = ok(other.post("erasures/", {"identifier": "001"}), 201)
+    assert [(each["owner"], each["name"], each["count"]) for each in search["findings"]] == [("researcher", None, 1)]
+    assert len(ok(owner.get(url + "records/"))["results"]) == 2
+    refused(caller(doctor).post(f"erasures/{search['id']}/erase/", {"chosen": [0]}), 404)
+    assert ok(other.post(f"erasures/{search['id']}/erase/", {"chosen": [0]}))["status"] == "done"
+    assert [record["identifier"] for record in ok(owner.get(url + "records/"))["results"]] == ["002"]
+    answer(doctor, track, "脑壳昏", "头痛")
+    assert ok(owner.delete(url + "?keep_decisions=true"))["whole"]
+    refused(owner.get(url), 404)
+    assert [item.text for item in track.items.all()] == ["脑壳昏"]
+
+
 def test_the_queue_pages_through_ties_in_order(researcher, doctor, at):
     wordings = [f"怪{letter}" for letter in "甲乙丙丁戊己庚"]
     import_records(researcher, *wordings, "怪丁", "怪丁", "怪庚")

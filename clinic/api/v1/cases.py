@@ -12,6 +12,7 @@ from clinic.accounts.roles import Permission
 from clinic.api.operations import FILE, Call, Waiting, operation
 from clinic.api.paging import Paging, page_of, paged
 from clinic.api.shapes import Input, JobShape, Translated, checked
+from clinic.api.v1.erasure import FullErasure, settled
 from clinic.api.waiting import finish, finished
 from clinic.cases import actions
 from clinic.cases.forms import CorpusForm, DescriptionsForm, OrderForm, TextForm
@@ -19,6 +20,7 @@ from clinic.cases.handlers import ATTEMPTS, SEEDS_PER_ORDER
 from clinic.cases.models import Corpus, Order, Report
 from clinic.errors import Conflict
 from clinic.jobs.models import Job, latest_job
+from clinic.records.models import Erasure
 from clinic.review.models import Item, ModelVersion
 from clinic.web.downloads import workbook_download
 from ml.cases.corpus import MAX_CHARACTERS
@@ -103,6 +105,12 @@ def create_corpus(request: Call) -> Corpus:
 def corpus(request: Call, corpus_id: int) -> Corpus:
     """Get a corpus once its first file is imported."""
     return _imported(request, _visible(request, corpus_id))
+
+
+@operation(RESEARCHERS, query=Waiting, returns=FullErasure)
+def delete_corpus(request: Call, corpus_id: int) -> Erasure:
+    """Erase a corpus, with the models, texts and studies made from it."""
+    return settled(request, actions.delete_corpus(actor=request.user, corpus=_visible(request, corpus_id)))
 
 
 @operation(RESEARCHERS, body=Descriptions, query=Waiting, returns=JobShape)

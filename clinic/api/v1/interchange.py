@@ -1,8 +1,10 @@
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiResponse
 
 from clinic.accounts.roles import Permission
-from clinic.api.operations import FILE, Call, operation
+from clinic.api.operations import Call, operation
 from clinic.api.shapes import Input, checked
 from clinic.terms.forms import InterchangeForm
 from clinic.terms.views.vocabularies import VOCABULARIES, mappings_download
@@ -12,7 +14,7 @@ class Interchange(Input):
     form = InterchangeForm
 
 
-@operation(Permission.VOCABULARIES, query=Interchange, returns=FILE)
+@operation(Permission.VOCABULARIES, query=Interchange, returns=OpenApiResponse(OpenApiTypes.ANY, "JSON or CSV."))
 def export_mappings(request: Call, vocabulary_id: int) -> FileResponse:
     """Download the confirmed mappings as a FHIR R4 ConceptMap or as OMOP tables."""
     vocabulary = get_object_or_404(VOCABULARIES, pk=vocabulary_id)

@@ -13,8 +13,10 @@ from clinic.accounts.roles import Permission
 from clinic.api.operations import FILE, Call, Waiting, operation
 from clinic.api.paging import Paging, page_of, paged
 from clinic.api.shapes import Input, JobShape, Translated, ids_field
+from clinic.api.v1.erasure import FullErasure, settled
 from clinic.api.waiting import NotYet, Stopped, finish, finished
 from clinic.jobs.models import Job, latest_job
+from clinic.records.models import Erasure
 from clinic.replies import forms
 from clinic.replies.actions import consultations as actions
 from clinic.replies.actions import reading
@@ -67,7 +69,7 @@ class FullConsultation(ConsultationShape):
     warnings = s.ListField(child=Translated())
     findings = Findings()
     drafts = Draft(many=True)
-    reply = s.CharField(source="approved.output.text", allow_null=True, help_text="Once a doctor has approved it.")
+    reply = s.CharField(allow_null=True, help_text="Once a doctor has approved it.")
     label = s.CharField(help_text="Whether a doctor approved it. Keep it with the text.")
     job = JobShape(allow_null=True, help_text="If the drafts are still being written, or could not be.")
     location = s.CharField(allow_null=True)
@@ -173,10 +175,10 @@ def close_consultation(request: Call, consultation_id: int) -> None:
     actions.set_closed(actor=request.user, consultation=_consultation(consultation_id), **request.values)
 
 
-@operation(DOCTORS)
-def erase_consultation(request: Call, consultation_id: int) -> None:
+@operation(DOCTORS, query=Waiting, returns=FullErasure)
+def erase_consultation(request: Call, consultation_id: int) -> Erasure:
     """Erase a consultation that you opened, with its drafts and replies."""
-    actions.erase(actor=request.user, consultation=_consultation(consultation_id))
+    return settled(request, actions.erase(actor=request.user, consultation=_consultation(consultation_id)))
 
 
 @operation(DOCTORS, body=ConsultationFile, query=Waiting, returns=JobShape)
@@ -227,6 +229,7 @@ def _drafted(request: Call, consultation_id: int) -> Consultation:
         warnings=output.get("reasons", []),
         findings=Grounding.from_json(item.input["grounding"]),
         drafts=[evidence | {"text": text} for text, evidence in written],
+        reply=consultation.approved and reading.reply_for(request.user, consultation.approved),
         label=label(item),
     )
     return consultation

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import serializers as s
 
@@ -8,6 +7,7 @@ from clinic.accounts.roles import Permission
 from clinic.api.operations import Call, operation
 from clinic.api.shapes import Input, Person, ShortList
 from clinic.records import holdings
+from clinic.records.erasure.views import own_holding
 from clinic.records.models import Holding
 
 OWNERS = (Permission.UPLOAD, Permission.REVIEW)
@@ -29,7 +29,7 @@ def sharing(request: Call, kind: str, holding_id: int) -> dict[str, Any]:
 
     `kind` is `records` for an upload of records, `staging` or `simplify` for a source, and `cases` for a corpus.
     """
-    return _sharing(_own(request, kind, holding_id))
+    return _sharing(own_holding(request, kind, holding_id))
 
 
 @operation(*OWNERS, body=Readers, returns=Sharing, choices=KINDS)
@@ -38,16 +38,12 @@ def share(request: Call, kind: str, holding_id: int) -> dict[str, Any]:
 
     They can read and download it as you can, with patients' names and numbers. Only you can change it.
     """
-    holding, names = _own(request, kind, holding_id), set(request.values["usernames"])
+    holding, names = own_holding(request, kind, holding_id), set(request.values["usernames"])
     users = list(holdings.possible_readers(holding).filter(username__in=names))
     if len(users) < len(names):
         raise s.ValidationError(_("Share it only with active colleagues whose role opens this kind of upload."))
     holdings.share(actor=request.user, holding=holding, users=users)
     return _sharing(holding)
-
-
-def _own(request: Call, kind: str, holding_id: int) -> Holding:
-    return get_object_or_404(holdings.kinds()[kind].visible_to(request.user), pk=holding_id, owner=request.user)
 
 
 def _sharing(holding: Holding) -> dict[str, Any]:

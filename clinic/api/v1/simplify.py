@@ -13,9 +13,11 @@ from clinic.accounts.roles import Permission
 from clinic.api.operations import FILE, Call, Waiting, operation
 from clinic.api.paging import Paging, page_of, paged
 from clinic.api.shapes import Input, Remaining, ShortList, Translated, Undo, checked, ids_field
+from clinic.api.v1.erasure import FullErasure, settled
 from clinic.api.waiting import finish
 from clinic.errors import Conflict
 from clinic.jobs.models import latest_job
+from clinic.records.models import Erasure
 from clinic.review import queues
 from clinic.review.actions import claims, decisions
 from clinic.review.models import State
@@ -193,10 +195,10 @@ def passage_source(request: Call, source_id: int) -> Source:
     return _written(request, _source(request, source_id))
 
 
-@operation(*WRITERS)
-def delete_passages(request: Call, source_id: int) -> None:
+@operation(*WRITERS, query=Waiting, returns=FullErasure)
+def delete_passages(request: Call, source_id: int) -> Erasure:
     """Erase a sheet or a pasted passage, with its drafts and corrections."""
-    actions.delete_source(actor=request.user, source=_source(request, source_id))
+    return settled(request, actions.delete_source(actor=request.user, source=_source(request, source_id)))
 
 
 @operation(*WRITERS, query=Paging, returns=page_of(SheetPassage))

@@ -16,8 +16,10 @@ from clinic.api.shapes import Input, checked
 from clinic.api.sheets import Clearing, ColumnList, KeptSheetShape, SheetChoice, finish_import
 from clinic.api.staging_shapes import ByMarker, EntryShape, FullEntry
 from clinic.api.staging_sheets import named_layout
+from clinic.api.v1.erasure import FullErasure, settled
 from clinic.api.waiting import finish
 from clinic.jobs.models import latest_job
+from clinic.records.models import Erasure
 from clinic.review.models import State
 from clinic.staging import actions
 from clinic.staging.actions import MAY_SUBMIT
@@ -103,10 +105,10 @@ def clear_staging_source(request: Call, source_id: int) -> None:
     actions.set_cleared(actor=request.user, source=_visible(request, source_id), **request.values)
 
 
-@operation(*MAY_SUBMIT)
-def delete_staging_source(request: Call, source_id: int) -> None:
-    """Delete a sheet or a pasted record."""
-    actions.delete_source(actor=request.user, source=_visible(request, source_id))
+@operation(*MAY_SUBMIT, query=Waiting, returns=FullErasure)
+def delete_staging_source(request: Call, source_id: int) -> Erasure:
+    """Erase a sheet or a pasted record."""
+    return settled(request, actions.delete_source(actor=request.user, source=_visible(request, source_id)))
 
 
 @operation(*MAY_SUBMIT, query=Search, returns=page_of(EntryShape))

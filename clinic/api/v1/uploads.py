@@ -12,12 +12,13 @@ from clinic.api.operations import Call, Waiting, operation
 from clinic.api.paging import Paging, page_of, paged
 from clinic.api.shapes import Coverage, Input, id_field
 from clinic.api.sheets import Clearing, ColumnList, KeptSheetShape, SheetChoice, finish_import
+from clinic.api.v1.erasure import FullErasure, settled
 from clinic.api.waiting import finish
 from clinic.jobs.models import latest_job
 from clinic.records import actions
 from clinic.records.forms import UploadForm
 from clinic.records.layouts import Layout
-from clinic.records.models import Splitting, Upload
+from clinic.records.models import Erasure, Splitting, Upload
 from clinic.records.naming import Named, named_layout
 from clinic.records.summary import coverage_by_track
 from clinic.review.models import State
@@ -47,6 +48,10 @@ class Columns(SheetChoice):
 
 class NewUpload(Columns):
     form = UploadForm
+
+
+class Deleting(Waiting):
+    keep_decisions = s.BooleanField(default=False, help_text="Keep decided wordings, for a file to be uploaded again.")
 
 
 class ColumnShape(s.Serializer):
@@ -106,10 +111,11 @@ def clear_upload(request: Call, upload_id: int) -> None:
     actions.set_cleared(actor=request.user, upload=visible_upload(request, upload_id), **request.values)
 
 
-@operation(UPLOADERS)
-def delete_upload(request: Call, upload_id: int) -> None:
-    """Delete an upload with its file, records and exports."""
-    actions.delete_upload(actor=request.user, upload=visible_upload(request, upload_id))
+@operation(UPLOADERS, query=Deleting, returns=FullErasure)
+def delete_upload(request: Call, upload_id: int) -> Erasure:
+    """Erase an upload with its file, records and exports, and the wordings that no other upload has."""
+    upload = visible_upload(request, upload_id)
+    return settled(request, actions.delete_upload(actor=request.user, upload=upload, **request.given("keep_decisions")))
 
 
 def _results(request: Call, upload_id: int) -> Upload:

@@ -3,6 +3,7 @@ from clinic.api.v1 import (
     account,
     cases,
     conversions,
+    erasure,
     glossary,
     graph,
     interchange,
@@ -43,6 +44,9 @@ urlpatterns = [
     route(UPLOAD + "records/", get=records.records),
     route(UPLOAD + "exports/<slug:table>/", post=records.export, get=records.last_export),
     route("sharing/<slug:kind>/<id:holding_id>/", get=sharing.sharing, put=sharing.share),
+    route("erasures/", get=erasure.erasures, post=erasure.find_patient),
+    route("erasures/<id:erasure_id>/", get=erasure.erasure),
+    route("erasures/<id:erasure_id>/erase/", post=erasure.erase_patient),
     # Vocabularies, and reviewing their terms
     route("vocabularies/", get=vocabularies.vocabularies, post=vocabularies.create_vocabulary),
     route(VOCABULARY + "terms/", get=vocabularies.terms, post=vocabularies.create_term),
@@ -76,7 +80,7 @@ urlpatterns = [
     route("staging/settings/", get=staging_review.staging_settings, put=staging_review.configure_staging),
     # Synthetic cases
     route("corpora/", get=cases.corpora, post=cases.create_corpus),
-    route(CORPUS, get=cases.corpus),
+    route(CORPUS, get=cases.corpus, delete=cases.delete_corpus),
     route(CORPUS + "descriptions/", post=cases.add_descriptions),
     route(CORPUS + "find-words/", post=cases.find_words),
     route(CORPUS + "train/", post=cases.train_first_model),
