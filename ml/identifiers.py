@@ -12,7 +12,7 @@ from ml.name_patterns import ENGLISH_NAMES, HAN, NAMES, SURNAME
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 
 _IS = r"(?:号码?|號碼?)?[:是为#( ]{0,4}"
-_ROOM = r"[\dA-Za-z一二三四五六七八九十-]{1,6}(?:号楼|号院|[号號栋幢座楼层室弄组段]|单元)"
+_ROOM = r"[\dA-Za-z一二三四五六七八九十-]{1,6}(?:号楼|号院|[号號栋幢座楼层室弄组]|单元|(?<=[路街道].)段)"
 _ROOMS = rf"(?:{_ROOM}){{1,6}}(?:\d{{3,4}}(?!\d))?"
 _PLACE = f"(?:(?![于在住到往从是址自至去的者]){HAN})"
 # In each pattern, the group `it` is the identifier and the rest is its context.

@@ -16,7 +16,7 @@ class Consultations(Keeper):
 
     def find(self, holders: QuerySet[Consultation], record_id: RecordId) -> Iterator[Finding]:
         for pk, identifier, line in holders.values_list("pk", "identifier", "item__extra").iterator():
-            said = " ".join([identifier, *(turn["text"] for turn in line["turns"])])
+            said = " ".join([identifier, *(turn["text"] for turn in (line or {}).get("turns", []))])
             if (as_id := record_id.equals(identifier)) or record_id.occurs_in(said):
                 yield Finding(pk, [1], as_id)
 
