@@ -45,7 +45,7 @@ def convert(
     upload = _upload_texts(actor, track, texts, splitting, cleared) if review else None
     with transaction.atomic():
         conversion = Conversion.objects.create(
-            owner=actor, track=track, texts=texts, splitting=splitting, upload_number=upload and upload.pk
+            owner=actor, track=track, texts=texts, splitting=splitting, upload_number=upload.pk if upload else None
         )
         audit(actor, "convert", track, texts=len(texts))
         enqueue("convert", conversion.pk, owner=actor, conversion=conversion.pk)

@@ -35,7 +35,7 @@ Shape = type[s.Serializer]
 class Call(Request):
     """What an operation receives."""
 
-    user: User  # type: ignore[assignment]
+    user: User
     # The checked body and query string.
     values: dict[str, Any]
     options: dict[str, Any]

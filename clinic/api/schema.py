@@ -23,7 +23,7 @@ class Schema(AutoSchema):
     def get_summary(self) -> str:
         return super().get_description().partition("\n\n")[0].rstrip(".")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         open_to = getattr(self.view, self.method.lower()).open_to
         roles = [role for role, granted in GRANTS.items() if open_to & {*granted, Permission.SIGNED_IN}]
         details = super().get_description().partition("\n\n")[2]

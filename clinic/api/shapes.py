@@ -73,14 +73,14 @@ def _like(field: Any) -> s.Field:
     if isinstance(field, forms.UUIDField):
         return s.UUIDField(**options)
     if isinstance(field, forms.CharField):
-        blank = {} if field.required else {"default": "", "allow_blank": True}
+        blank: dict[str, Any] = {} if field.required else {"default": "", "allow_blank": True}
         return s.CharField(max_length=field.max_length, trim_whitespace=field.strip, **blank | options)
     if not field.required:
         options = {"default": None, "allow_null": True} | options
     if isinstance(field, forms.FileField):
         return s.FileField(max_length=field.max_length, **options)
     if isinstance(field, forms.IntegerField):
-        number = s.FloatField if isinstance(field, forms.FloatField) else s.IntegerField
+        number: Any = s.FloatField if isinstance(field, forms.FloatField) else s.IntegerField
         return number(min_value=field.min_value, max_value=field.max_value, **options)
     return s.ChoiceField([value for value, _label in field.choices], **options)
 
@@ -134,7 +134,7 @@ class Coverage(s.Serializer):
     total = s.IntegerField(help_text="Occurrences.")
     settled = s.FloatField(help_text="The share of them that needs no doctor, from 0 to 1.")
     unsettled_items = s.IntegerField()
-    occurrences = s.DictField(child=s.IntegerField(), help_text="By state.")  # type: ignore[assignment]
+    occurrences = s.DictField(child=s.IntegerField(), help_text="By state.")
 
 
 class Remaining(s.Serializer):

@@ -34,7 +34,7 @@ def skipped_after(step: Step) -> list[int]:
 
 @transaction.atomic
 def decide_terms(*, actor: User, track: Track, steps: Sequence[Step]) -> UUID:
-    chosen = [step["labels"] if step["action"] in ("save", "propose") else [] for step in steps]
+    chosen: list[list[int]] = [step["labels"] if step["action"] in ("save", "propose") else [] for step in steps]
     wanted = {pk for ids in chosen for pk in ids}
     found = Label.objects.in_bulk(wanted)
     if len(found) < len(wanted):

@@ -59,7 +59,7 @@ class NewOrder(Input):
 
 class SyntheticText(s.Serializer):
     id = s.IntegerField()
-    label = s.SerializerMethodField(help_text="Keep it with the text.")
+    label: Any = s.SerializerMethodField(help_text="Keep it with the text.")
     topic = s.CharField(source="text")
     text = s.CharField(source="current_answer.output.text")
     warnings = s.ListField(child=Translated(), source="current_answer.output.reasons")
@@ -210,7 +210,7 @@ def _visible(request: Call, corpus_id: int) -> Corpus:
 
 
 def _files(request: Call) -> dict[str, Any]:
-    values = checked(DescriptionsForm(request.values, request.values)).cleaned_data
+    values = checked(DescriptionsForm(request.values, request.FILES)).cleaned_data
     return {name: values[name] for name in ("file", "dictionary")}
 
 

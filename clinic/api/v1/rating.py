@@ -57,7 +57,7 @@ class ShownPair(s.Serializer):
     prompt = s.CharField()
     left = s.CharField()
     right = s.CharField()
-    label = s.CharField()
+    label: Any = s.CharField()
     answer = OwnAnswer()
 
 

@@ -70,7 +70,7 @@ class FullConsultation(ConsultationShape):
     findings = Findings()
     drafts = Draft(many=True)
     reply = s.CharField(allow_null=True, help_text="Once a doctor has approved it.")
-    label = s.CharField(help_text="Whether a doctor approved it. Keep it with the text.")
+    label: Any = s.CharField(help_text="Whether a doctor approved it. Keep it with the text.")
     job = JobShape(allow_null=True, help_text="If the drafts are still being written, or could not be.")
     location = s.CharField(allow_null=True)
 
@@ -158,7 +158,7 @@ def add_message(request: Call, consultation_id: int) -> Response:
 @operation(DOCTORS, body=Reply, returns=FullConsultation)
 def approve_reply(request: Call, consultation_id: int) -> Consultation:
     """Approve a reply: a draft, or your own words."""
-    values = request.values | {"act": request.values["act"] or ""}
+    values: dict[str, Any] = request.values | {"act": request.values["act"] or ""}
     actions.approve(actor=request.user, consultation=_consultation(consultation_id), **values)
     return _drafted(request, consultation_id)
 

@@ -65,7 +65,7 @@ class PassageShape(s.Serializer):
     id = s.IntegerField()
     source_id = s.IntegerField()
     state = s.ChoiceField(State.values, source="item.state")
-    label = s.CharField(help_text="Whether a doctor approved it. Keep it with the text.")
+    label: Any = s.CharField(help_text="Whether a doctor approved it. Keep it with the text.")
     text = s.CharField(allow_null=True, help_text="With identifiers masked. Null while it is being written.")
     warnings = s.ListField(child=Translated(), source="item.current_answer.output.reasons", default=list)
     sentences = Sentence(many=True)
@@ -104,7 +104,7 @@ class Approval(Input):
 class Handout(s.Serializer):
     original = s.CharField()
     text = s.CharField()
-    label = s.CharField()
+    label: Any = s.CharField()
 
 
 class PassedOver(Input):

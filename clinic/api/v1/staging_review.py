@@ -47,7 +47,7 @@ class Confirmed(Standing, ItemShape):
 
 
 class CohortChoice(Input):
-    source = id_field(required=False, help_text="One sheet. Otherwise every record that you may see.")
+    source: Any = id_field(required=False, help_text="One sheet. Otherwise every record that you may see.")
 
 
 class Band(s.Serializer):

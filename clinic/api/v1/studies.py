@@ -115,7 +115,7 @@ def study_choices(request: Call) -> dict[str, Any]:
 @operation(ORGANISERS, body=ModelStudy, query=Waiting, returns=FullStudy, status=201)
 def create_model_study(request: Call) -> Study:
     """Draft a study of a model version."""
-    given = request.values | {"second": request.values["second"] or ORIGINALS}
+    given: dict[str, Any] = request.values | {"second": request.values["second"] or ORIGINALS}
     form = checked(ModelStudyForm(access.usable_versions(request.user), data=given))
     study = actions.create_model_study(actor=request.user, design=form.design(), size=given["size"], **form.sources())
     return _settled(request, study.pk)
