@@ -37,12 +37,12 @@ def run_sheet(size):
         run(job.pk)
     with timed("suggest"):
         run_jobs()
-    item = track.items.filter(decision=None).first()
+    item = track.items.filter(decision=None, occurrences__gt=0).first()
     step(client, item, action="skip")
     with timed("confirm, next"):
         assert step(client, item, "T2b N1 M0 IIB").status_code == 200
     answer = {"stage": "II", "substage": "IIB", "t": "T2b", "n": "N1", "m": "M0"}
-    waiting = track.items.filter(decision=None).values_list("pk", "suggestion")
+    waiting = track.items.filter(decision=None, occurrences__gt=0).values_list("pk", "suggestion")
     decide(actor=user, track=track, verdicts=[Verdict(pk, None, shown, output=answer) for pk, shown in waiting])
     for name, page in {"results page": f"{source.pk}/", "cohort page": f"cohort/?source={source.pk}"}.items():
         with timed(name):
