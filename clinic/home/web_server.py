@@ -3,9 +3,29 @@
 from ssl import SSLContext
 from typing import Any
 
-from gunicorn import glogging
+from gunicorn import glogging, http, sock
+from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from clinic.logs import DiscreetFormatter, capture_stray_output
+
+HANDSHAKE_SECONDS = 5
+
+
+class Worker(ThreadWorker):
+    """Browsers open spare TLS connections and send nothing on them. In gunicorn, each would hold a thread."""
+
+    def handle(self, conn: TConn) -> object:
+        if conn.initialized or not self.cfg.is_ssl:
+            return super().handle(conn)
+        try:
+            conn.sock = sock.ssl_wrap_socket(conn.sock, self.cfg)
+            conn.sock.settimeout(HANDSHAKE_SECONDS)
+            conn.sock.do_handshake()
+        except OSError:
+            return False
+        conn.parser, conn.initialized = http.get_parser(self.cfg, conn.sock, conn.client), True
+        # Kept alive, it waits for its first request without a thread.
+        return True
 
 
 class DiscreetLogger(glogging.Logger):
@@ -37,7 +57,9 @@ def ssl_context(_config: object, make_context: Any) -> SSLContext:
 wsgi_app = "clinic.wsgi"
 logger_class = DiscreetLogger
 loglevel = "warning"
+worker_class = f"{__name__}.Worker"
 threads = 4
+keepalive = 30
 preload_app = True
 timeout = 120
 graceful_timeout = 5

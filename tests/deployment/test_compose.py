@@ -6,6 +6,7 @@ import socket
 import ssl
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import psycopg
@@ -39,6 +40,11 @@ def get(stack, path, **options):
     with requests.Session() as session:
         session.trust_env = False
         return session.get(stack.url + path, verify=stack.authority, timeout=60, **options)
+
+
+def connect(stack):
+    plain = socket.create_connection(("127.0.0.1", urlsplit(stack.url).port), timeout=60)
+    return ssl.create_default_context(cafile=stack.authority).wrap_socket(plain, server_hostname="localhost")
 
 
 def scrape(stack):
@@ -88,6 +94,13 @@ def test_the_main_job_runs_over_https(stack):
     assert scrape(stack)["xinglin_jobs", "done", "export"] == 1
 
 
+def test_browsers_spare_connections_hold_nobody_up(stack):
+    with ExitStack() as spares:
+        for _ in range(30):
+            spares.enter_context(connect(stack))
+        assert get(stack, "/ready/").status_code == 200
+
+
 def test_metrics_add_up_across_the_web_processes(stack):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(get, [stack] * 40, ["/live/"] * 40))
@@ -106,8 +119,7 @@ def test_the_scheduler_resends_a_job_whose_message_was_lost(stack):
 
 
 def test_logs_are_json_and_quote_neither_requests_nor_messages_nor_the_link(stack):
-    context, port = ssl.create_default_context(cafile=stack.authority), urlsplit(stack.url).port
-    with context.wrap_socket(socket.create_connection(("127.0.0.1", port)), server_hostname="localhost") as connection:
+    with connect(stack) as connection:
         connection.sendall(f"GET /?q={SECRET_WORDS} HTTP/{SECRET_WORDS}\r\n\r\n".encode())
         assert b" 400 " in connection.recv(100)
     assert get(stack, "/", headers={"Host": SECRET_WORDS}).status_code == 400
