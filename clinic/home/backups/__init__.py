@@ -9,7 +9,8 @@ from datetime import datetime
 from clinic.accounts.models import AuditEntry
 
 MANIFEST = "manifest.json"
-FOLDERS = ("uploads", "models")
+# With the certificate authority, every computer still trusts a restored server.
+FOLDERS = ("uploads", "models", "tls")
 
 
 def last_backup() -> datetime | None:

@@ -81,7 +81,7 @@ def _load(archive: zipfile.ZipFile) -> None:
         tables.continue_ids(stored, manifest["last_ids"])
     for folder in FOLDERS:
         if (unfinished / "files" / folder).exists():
-            (unfinished / "files" / folder).rename(data_path(folder))
+            (unfinished / "files" / folder).rename(data_path(folder)).chmod(0o700)
     shutil.rmtree(unfinished)
 
 

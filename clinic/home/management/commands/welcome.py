@@ -16,5 +16,5 @@ class Command(InstalledCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not (link := invitation(site_address(options["port"]))):
-            raise CommandError("An account already exists. To reset its password, run: changepassword USER")
+            raise CommandError("An account already exists. If nobody can sign in, run: recover USER")
         self.stdout.write(link)
