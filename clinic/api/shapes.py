@@ -147,7 +147,7 @@ class Remaining(s.Serializer):
 
 class ItemShape(s.Serializer):
     item = s.IntegerField(source="id")
-    text = s.CharField()
+    text = s.CharField(help_text="With identifiers masked.")
     occurrences = s.IntegerField()
     state = s.ChoiceField(State.values)
     seen = s.IntegerField(source="decision_id", allow_null=True, help_text="Send it back with your answer.")

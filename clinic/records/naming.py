@@ -8,25 +8,32 @@ from ml.formats.limits import no_such_sheet
 from ml.messages import InputError, gettext_noop
 from ml.tables import header_key
 
+Sheets = dict[str, list[list[str]]]
 # A header, how its cells split, and its track. Running text has no track.
 Named = tuple[str, str, int | None]
 
 
-def check_sheet(sheets: dict[str, list[list[str]]], sheet: str | None) -> None:
+def candidates(sheets: Sheets, sheet: str | None, header_row: int | None) -> Sheets:
+    """The sheets that fit what was given."""
     if sheet and sheet not in sheets:
         raise no_such_sheet(sheet)
+    fitting = {name: sheets[name] for name in ([sheet] if sheet else sheets) if len(sheets[name]) >= (header_row or 0)}
+    if not fitting:
+        raise InputError(gettext_noop("The sheet ends before row %(row)s."), row=header_row or 0)
+    return fitting
 
 
 def named_layout(
-    sheets: dict[str, list[list[str]]],
+    sheets: Sheets,
     sheet: str | None = None,
     header_row: int | None = None,
     columns: Sequence[Named] = (),
     id_column: str | None = None,
 ) -> Layout:
     """Whatever is not given is guessed. Naming any column ends the guessing of columns."""
-    check_sheet(sheets, sheet)
-    guess = guess_layout(sheets, sheet, header_row, [title for title, _splitting, _track in columns])
+    guess = guess_layout(
+        candidates(sheets, sheet, header_row), sheet, header_row, [title for title, _splitting, _track in columns]
+    )
     titles = column_titles(sheets[guess.sheet], guess.header_row)
     chosen = {}
     for title, splitting, track in columns:

@@ -13,7 +13,7 @@ from clinic.errors import Conflict
 from clinic.files import base_name, store_sheet
 from clinic.jobs.actions import enqueue
 from clinic.jobs.models import Job
-from clinic.records.actions import recount
+from clinic.records.counting import recount
 from clinic.review.actions import decisions, labels
 from clinic.review.models import Item, Label, Track, Vocabulary
 from clinic.terms.models import SheetImport

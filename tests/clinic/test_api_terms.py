@@ -120,6 +120,7 @@ def test_columns_that_cannot_be_guessed_are_named(researcher, vocabulary):
     assert "at least one column" in refused(failed, 422)["error"]
     again, column = failed["Location"] + "import/", {"title": "所见", "vocabulary": vocabulary.pk}
     assert "所闻" in refused(client.post(again, {"columns": [column | {"title": "所闻"}]}), 422)["error"]
+    assert "before row 9" in refused(client.post(again, {"header_row": 9}), 422)["error"]
     assert "columns.0" in refused(client.post(again, {"columns": [column | {"vocabulary": 999}]}), 422)["fields"]
     assert ok(client.post(again, {"columns": [column], "id_column": "号"}))["record_count"] == 1
     at_once = ok(client.post("uploads/", {"file": csv_file(sheet), "columns": json.dumps([column])}), 201)
@@ -187,6 +188,17 @@ def test_a_step_saves_and_claims_the_next(researcher, doctor, colleague, track, 
     refused(his.post(at("queue/step"), step_of(card, action="none")), 409)
     refused(his.post(at("queue/undo"), {"batch": turn["batch"]}), 403)
     assert ok(hers.post(at("queue/undo"), {"batch": turn["batch"]})) == {"items": [card["item"]]}
+
+
+def test_a_wording_that_holds_an_identifier_is_masked_for_doctors(researcher, doctor, track, at, visit):
+    import_records(researcher, "电话13812345678")
+    client, pages = caller(doctor), visit(doctor)
+    shown = [client.post(at("queue/next")), client.get(at("queue")), client.get(at("mapping"))]
+    shown += [pages.get(track.queue_url), pages.get(track.queue_url + "mapping/")]
+    answer(doctor, track, "电话13812345678")
+    for response in [*shown, pages.get(track.queue_url)]:
+        assert "电话***" in response.text
+        assert "1381234" not in response.text
 
 
 def test_many_wordings_are_decided_together_or_not_at_all(researcher, doctor, track, at):

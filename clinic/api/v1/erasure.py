@@ -9,13 +9,12 @@ from rest_framework import serializers as s
 from clinic.api.operations import Call, Waiting, operation
 from clinic.api.paging import Paging, page_of, paged
 from clinic.api.shapes import MAX_IDS, Input, ShortList, id_field
-from clinic.api.v1.sharing import owned
 from clinic.api.waiting import finish
 from clinic.jobs.models import latest_job
 from clinic.records import holdings
 from clinic.records.erasure import actions
 from clinic.records.erasure.actions import MAY_ERASE
-from clinic.records.erasure.views import PatientForm, _described
+from clinic.records.erasure.views import PatientForm, _described, own_holding
 from clinic.records.models import Erasure
 
 
@@ -85,7 +84,7 @@ def find_patient(request: Call) -> Erasure:
     Nothing is erased yet.
     """
     given = request.values
-    within = owned(request, given["kind"], given["holder"]) if "kind" in given else None
+    within = own_holding(request.as_page, given["kind"], given["holder"]) if "kind" in given else None
     return settled(request, actions.find_patient(actor=request.user, identifier=given["identifier"], within=within))
 
 

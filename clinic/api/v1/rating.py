@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import serializers as s
@@ -15,8 +13,9 @@ from clinic.api.shapes import Input, ShortList
 from clinic.errors import Conflict
 from clinic.scoring import access, actions
 from clinic.scoring.forms import RatingForm
-from clinic.scoring.models import Choice, Rating, Study
+from clinic.scoring.models import Choice, Rating
 from clinic.scoring.rubrics import MAX_ITEMS
+from clinic.scoring.views.rating import _own_ratings
 from ml.messages import gettext_noop
 
 RATERS = Permission.RATE
@@ -74,13 +73,13 @@ def assignments(request: Call) -> dict[str, Any]:
 @operation(RATERS, query=Paging, returns=page_of(OwnAnswer))
 def own_answers(request: Call, study_id: int) -> dict[str, Any]:
     """List your pairs' positions with your answers."""
-    return paged(request, _own(request, study_id)[1], "position")
+    return paged(request, _own_ratings(request.as_page, study_id)[1], "position")
 
 
 @operation(RATERS, returns=ShownPair)
 def pair(request: Call, study_id: int, position: int) -> dict[str, Any]:
     """Get the pair at a position in your own order, from 1."""
-    study, ratings = _own(request, study_id)
+    study, ratings = _own_ratings(request.as_page, study_id)
     if study.closed:
         raise Conflict(gettext_noop("The study is closed."))
     return _shown(request, get_object_or_404(ratings, position=position))
@@ -89,7 +88,7 @@ def pair(request: Call, study_id: int, position: int) -> dict[str, Any]:
 @operation(RATERS, body=Judgement, returns=NextPair)
 def rate(request: Call, study_id: int, position: int) -> dict[str, Any]:
     """Save or revise your answer, and get your next unanswered pair."""
-    study, ratings = _own(request, study_id)
+    study, ratings = _own_ratings(request.as_page, study_id)
     get_object_or_404(ratings, position=position)
     choice = Choice(request.values.pop("choice"))
     actions.rate(
@@ -98,14 +97,6 @@ def rate(request: Call, study_id: int, position: int) -> dict[str, Any]:
     unanswered = ratings.filter(choice="")
     following = unanswered.filter(position__gt=position).first() or unanswered.first()
     return {"next": following and _shown(request, following)}
-
-
-def _own(request: Call, study_id: int) -> tuple[Study, QuerySet[Rating]]:
-    study = get_object_or_404(Study, pk=study_id)
-    ratings = study.ratings.filter(rater=request.user).order_by("position")
-    if not ratings.exists():
-        raise Http404
-    return study, ratings
 
 
 def _shown(request: Call, rating: Rating) -> dict[str, Any]:

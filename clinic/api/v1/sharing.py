@@ -1,9 +1,8 @@
-from typing import Any, cast
+from typing import Any
 
 from django.utils.translation import gettext as _
 from rest_framework import serializers as s
 
-from clinic.accounts.access import Request
 from clinic.accounts.roles import Permission
 from clinic.api.operations import Call, operation
 from clinic.api.shapes import Input, Person, ShortList
@@ -30,7 +29,7 @@ def sharing(request: Call, kind: str, holding_id: int) -> dict[str, Any]:
 
     `kind` is `records` for an upload of records, `staging` or `simplify` for a source, and `cases` for a corpus.
     """
-    return _sharing(owned(request, kind, holding_id))
+    return _sharing(own_holding(request.as_page, kind, holding_id))
 
 
 @operation(*OWNERS, body=Readers, returns=Sharing, choices=KINDS)
@@ -39,16 +38,12 @@ def share(request: Call, kind: str, holding_id: int) -> dict[str, Any]:
 
     They can read and download it as you can, with patients' names and numbers. Only you can change it.
     """
-    holding, names = owned(request, kind, holding_id), set(request.values["usernames"])
+    holding, names = own_holding(request.as_page, kind, holding_id), set(request.values["usernames"])
     users = list(holdings.possible_readers(holding).filter(username__in=names))
     if len(users) < len(names):
         raise s.ValidationError(_("Share it only with active colleagues whose role opens this kind of upload."))
     holdings.share(actor=request.user, holding=holding, users=users)
     return _sharing(holding)
-
-
-def owned(request: Call, kind: str, holding_id: int) -> Holding:
-    return own_holding(cast(Request, request), kind, holding_id)
 
 
 def _sharing(holding: Holding) -> dict[str, Any]:
