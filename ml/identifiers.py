@@ -66,6 +66,9 @@ _GROUPS = [
 # An address without a label is found by its end, and then followed backwards.
 _STREET_NUMBER = re.compile(rf"(?:(?<![尿通回思线])路|街道?|大道|巷|胡同|小区|花园|公寓|大厦|新?村|苑){_ROOMS}")
 _STREET_NAME = re.compile(f"{_PLACE}{{1,24}}$")
+_IDENTIFYING = re.compile("姓名|名字|身份证|电话|手机|[住地]址|(?:住院|门诊|病[历案理])号|^(?i:(?:patient ?)?name)$")
+# Masking 没有 because it fills the phone column would take the denials out of the text.
+_NO_VALUE = ("不详", "未知", "匿名", "患者", "没有", "暂无", "否认", "未见", "未填", "未提供")
 
 
 def find_identifiers(text: str) -> list[tuple[int, int, str]]:
@@ -100,9 +103,14 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     return "".join(characters)
 
 
+def is_identifying(header: str) -> bool:
+    """Whether a column with this header gives the patient's name, a number or an address."""
+    return bool(_IDENTIFYING.search(header))
+
+
 def _is_telling(value: str) -> bool:
     """A short number could be a dose, and one character is in many words."""
-    return len(value) >= (6 if value.isascii() else 2) and value not in ("不详", "未知", "匿名", "患者")
+    return len(value) >= (6 if value.isascii() else 2) and value not in _NO_VALUE
 
 
 def _matches(text: str) -> Iterator[tuple[int, int, str]]:

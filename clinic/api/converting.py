@@ -11,6 +11,7 @@ from clinic.review.handlers import Suggester
 from clinic.review.models import Item, Label, Track
 from clinic.review.models.items import SETTLED_STATES, undecided_state
 from ml.contract import Json
+from ml.identifiers import mask
 from ml.terms.keys import match_key
 
 
@@ -20,7 +21,7 @@ def convert_texts(
     """For each text, its wordings."""
     split = Layout("", 0, None, [], {}).splitter(Column(0, "", splitting, track.pk))
     key_of = cache(lambda text: item_key(match_key(text)))
-    spans = [[span for _track, span in split(text) if key_of(span.text)] for text in texts]
+    spans = [[span for _track, span in split(text, mask(text)) if key_of(span.text)] for text in texts]
     wordings = {key_of(span.text): span.text for found in reversed(spans) for span in reversed(found)}
     values: dict[str, Json] = {}
     for keys in chunks(wordings, track.traits.chunk_size):

@@ -9,12 +9,13 @@ from django.db.models import Count
 from clinic.bulk import insert_rows
 from clinic.jobs.work import Work
 from clinic.records.actions import recount
-from clinic.records.layouts import Layout
+from clinic.records.layouts import Layout, column_titles
 from clinic.records.models import CELL_SEPARATOR, Mention, Record, Tally, Upload
 from clinic.review.actions.items import ensure_items, item_key, request_suggestions
 from clinic.review.models import Item, Track
 from ml import tables
 from ml.contract import Json
+from ml.identifiers import is_identifying, mask
 from ml.messages import InputError, gettext_noop
 from ml.terms.keys import match_key
 
@@ -34,6 +35,7 @@ class Importer:
     def run(self) -> None:
         rows = tables.read_sheet(self.upload.path, self.layout.sheet).rows
         self.header = self._cells(rows[self.layout.header_row - 1]) if self.layout.header_row else None
+        self.identifying = self._identifying_columns(rows)
         start = max(self.work.job.cursor, self.layout.header_row)
         while start < len(rows):
             start = self._import_chunk(rows, start)
@@ -42,6 +44,12 @@ class Importer:
 
     def _cells(self, row: Sequence[str]) -> list[str]:
         return [row[column.index].replace(CELL_SEPARATOR, " ") for column in self.layout.columns]
+
+    def _identifying_columns(self, rows: Sequence[Sequence[str]]) -> list[int]:
+        """Those that give the patient's name and numbers, which are masked wherever her converted cells repeat them."""
+        titles, converted = column_titles(rows, self.layout.header_row), [c.index for c in self.layout.columns]
+        found = (index for index, title in enumerate(titles) if index == self.layout.id_column or is_identifying(title))
+        return [index for index in found if index not in converted]
 
     def _import_chunk(self, rows: Sequence[Sequence[str]], start: int) -> int:
         """Import rows from index `start`, and return the index to go on from."""
@@ -52,22 +60,24 @@ class Importer:
             # Printed reports repeat their header on every page.
             if cells == self.header or not "".join(row).strip():
                 continue
-            offset = 0
+            known = [row[index] for index in self.identifying]
+            masked, offset = [mask(cell, known) for cell in cells], 0
             for position, (cell, split) in enumerate(zip(cells, self.splitters, strict=True)):
-                for track_id, span in split(cell) if cell else ():
+                for track_id, span in split(cell, masked[position]) if cell else ():
                     if key := self.key_of(span.text):
                         inputs[track_id].setdefault(key, {"text": span.text})
                         spans.append((number, track_id, key, position, offset + span.start, offset + span.end))
                 offset += len(cell) + 1
             identifier = "" if self.layout.id_column is None else row[self.layout.id_column]
-            records.append((self.upload.pk, number, identifier, CELL_SEPARATOR.join(cells)))
+            texts = CELL_SEPARATOR.join(cells), CELL_SEPARATOR.join(masked if masked != cells else ())
+            records.append((self.upload.pk, number, identifier, *texts))
             characters += offset
             if characters > CHUNK_CHARACTERS:
                 break
 
         with self.work.commit(cursor=number):
             item_ids = {pk: ensure_items(self.tracks[pk], inputs[pk]) for pk in sorted(inputs)}
-            insert_rows(Record, ["upload_id", "row", "identifier", "text"], records)
+            insert_rows(Record, ["upload_id", "row", "identifier", "text", "masked"], records)
             record_ids = dict(self.upload.records.filter(row__gt=start).values_list("row", "pk"))
             insert_rows(
                 Mention,

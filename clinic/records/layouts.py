@@ -22,7 +22,7 @@ KIND_HEADERS = {
 ID_HEADERS = ("病历号", "病案号", "住院号", "门诊号", "就诊号", "编号", "序号", "id", "recordid", "caseid", "no")
 NOT_TERMS = ("编码", "代码", "积分", "评分", "时间", "日期", "code", "score", "date")
 
-Splitter = Callable[[str], Iterable[tuple[int, Span]]]
+Splitter = Callable[[str, str], Iterable[tuple[int, Span]]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,16 @@ class Layout:
         return [column.track] if column.track else list(self.narrative_tracks.values())
 
     def splitter(self, column: Column) -> Splitter:
-        """A function from a cell to its spans, each with the id of its track."""
+        """A function from a cell and its masked copy to its spans, each with the id of its track.
+
+        The cell itself is split, so that masking can hide a term but never make it vanish.
+        """
+        split = self._plain_splitter(column)
+        return lambda cell, masked: (
+            split(cell) if cell == masked else [(track, span.masked(cell, masked)) for track, span in split(cell)]
+        )
+
+    def _plain_splitter(self, column: Column) -> Callable[[str], list[tuple[int, Span]]]:
         if track := column.track:
             split = split_cell if column.splitting == Splitting.LIST else whole_cell
             return lambda cell: [(track, span) for span in split(cell)]

@@ -9,10 +9,9 @@ from typing import Any
 from clinic.records.models import CELL_SEPARATOR, Mention, Record
 from clinic.records.values import values_of
 from clinic.review.models import Item
-from ml.identifiers import mask
 
 CONTEXT_CHARACTERS = 40
-_PLACE = ("record__text", "record__identifier", "start", "end")
+_PLACE = ("record__text", "record__masked", "start", "end")
 _SENTENCE_END = re.compile(f"[。！？\n{CELL_SEPARATOR}]")
 
 
@@ -52,13 +51,11 @@ def marked_cells(records: Sequence[Record]) -> list[tuple[Record, list[list[Piec
 def sentences(item: Item, count: int) -> list[list[Piece]]:
     """A few different sentences around the term. Doctors do not own the upload, so identifiers are masked."""
     found: dict[str, list[Piece]] = {}
-    for text, identifier, start, end in item.mentions.values_list(*_PLACE)[: count * 3]:
-        # Masking needs the words around an identifier, so it sees more than is shown.
-        left = max(0, start - 2 * CONTEXT_CHARACTERS)
-        around = mask(text[left : end + 2 * CONTEXT_CHARACTERS], [identifier])
-        before = _SENTENCE_END.split(around[: start - left])[-1][-CONTEXT_CHARACTERS:]
-        after = _SENTENCE_END.split(around[end - left :])[0][:CONTEXT_CHARACTERS]
-        found[before + after] = [Piece(before), Piece(around[start - left : end - left], True), Piece(after)]
+    for text, masked, start, end in item.mentions.values_list(*_PLACE)[: count * 3]:
+        text = masked or text
+        before = _SENTENCE_END.split(text[max(0, start - CONTEXT_CHARACTERS) : start])[-1]
+        after = _SENTENCE_END.split(text[end : end + CONTEXT_CHARACTERS])[0]
+        found[before + after] = [Piece(before), Piece(text[start:end], True), Piece(after)]
         if len(found) == count:
             break
     return list(found.values())

@@ -111,12 +111,16 @@ class Upload(KeptSheet):
 
 
 class Record(models.Model):
-    """One row of the sheet. `row` is its number in Excel, and `text` holds only the chosen columns."""
+    """One row of the sheet. `row` is its number in Excel, and `text` holds only the chosen columns.
+
+    `masked` is that text as doctors may see it, or empty if it is the same.
+    """
 
     upload = models.ForeignKey(Upload, models.DO_NOTHING, related_name="records", db_index=False)
     row = models.PositiveIntegerField()
     identifier = models.TextField()
     text = models.TextField()
+    masked = models.TextField(db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint("upload", "row", name="one_record_per_row")]

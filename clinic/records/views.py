@@ -20,10 +20,12 @@ from clinic.records.layouts import Layout, guess_layout
 from clinic.records.marking import marked, marked_cells
 from clinic.records.models import Upload
 from clinic.records.previews import picked
+from clinic.records.search import next_stretch
 from clinic.records.summary import coverage_by_track, top_terms
 from clinic.review.models import State
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate, query_number, query_text
+from ml.tables import MAX_ROWS
 
 PREVIEW_CELLS = 3
 
@@ -86,7 +88,7 @@ def _column_previews(form: LayoutForm, layout: Layout, rows: list[list[str]]) ->
     previews = []
     for index, title in enumerate(form.titles):
         column = chosen.get(index)
-        split = layout.splitter(column) if column else lambda cell: []
+        split = layout.splitter(column) if column else lambda cell, masked: []
         cells = [row[index] for row in rows if row[index].strip()][: PREVIEW_CELLS if column else 1]
         previews.append(
             {
@@ -94,7 +96,7 @@ def _column_previews(form: LayoutForm, layout: Layout, rows: list[list[str]]) ->
                 "column": column,
                 "holds": form[f"holds_{index}"],
                 "splitting": form[f"splitting_{index}"],
-                "cells": [marked(cell, [(s.start, s.end, s) for _, s in split(cell)]) for cell in cells],
+                "cells": [marked(cell, [(s.start, s.end, s) for _, s in split(cell, cell)]) for cell in cells],
             }
         )
     return previews
@@ -119,8 +121,15 @@ def _results(request: Request, upload: Upload) -> HttpResponse:
 def records(request: Request, upload_id: int) -> HttpResponse:
     upload = _visible(request, upload_id, ready=True)
     query = query_text(request)
-    page = paginate(request, actions.view_records(actor=request.user, upload=upload, query=query), size=30)
-    context = {"upload": upload, "page": page, "rows": marked_cells(page.rows), "query": query}
+    found = actions.view_records(actor=request.user, upload=upload, query=query)
+    stretch = next_stretch(upload, found, min(query_number(request, "after") or 0, MAX_ROWS))
+    context = {
+        "upload": upload,
+        "stretch": stretch,
+        "rows": marked_cells(stretch.records),
+        "query": query,
+        "any_found": int(bool(stretch.records or query_number(request, "found"))),
+    }
     return render(request, "records/records.html", context)
 
 

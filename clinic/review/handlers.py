@@ -68,8 +68,8 @@ class Suggester:
         return Answer(item=item, version=self.release.version if self.release else None, output=output)
 
     def save(self, items: Sequence[Item], answers: Sequence[Answer]) -> None:
-        """A doctor may have decided an item meanwhile, and then it stays as she left it."""
-        undecided = Item.objects.filter(pk__in=[item.pk for item in items], decision=None)
+        """An item that was decided or erased meanwhile stays as it is."""
+        undecided = Item.objects.filter(pk__in=[item.pk for item in items], decision=None, occurrences__gt=0)
         undecided_ids = set(locked(undecided).values_list("pk", flat=True))
         answers = [answer for answer in answers if answer.item_id in undecided_ids]
         terms = [answer.output.pop("labels", []) for answer in answers]

@@ -12,7 +12,7 @@ from clinic.spreadsheets.contents import NewColumns, Table, Value
 from clinic.spreadsheets.new_sheets import add_tables
 from ml.tables import file_format
 
-__all__ = ["NewColumns", "Table", "extend_workbook", "write_csv", "write_tables"]
+__all__ = ["NewColumns", "Table", "extend_workbook", "inert", "write_csv", "write_tables"]
 
 _CACHED_CELLS = 50_000
 # Chinese Excel also starts a formula at the full-width signs.
@@ -43,9 +43,9 @@ def extend_workbook(source: Path, out: Path, columns: NewColumns, tables: Iterab
 def write_csv(out: Path, table: Table) -> None:
     """UTF-8 with the byte order mark that Excel needs. Text that Excel would run as a formula gets an apostrophe."""
     with workbook.replacing(out) as draft, draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        inert = lru_cache(maxsize=_CACHED_CELLS, typed=True)(_inert)
-        csv.writer(file).writerows(table.spread(row, inert) for row in chain([table.header], table.rows))
+        as_text = lru_cache(maxsize=_CACHED_CELLS, typed=True)(inert)
+        csv.writer(file).writerows(table.spread(row, as_text) for row in chain([table.header], table.rows))
 
 
-def _inert(value: Value) -> Value:
+def inert(value: Value) -> Value:
     return f"'{value}" if isinstance(value, str) and _FORMULA_START.match(value) else value

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from clinic.records.layouts import ID_HEADERS, column_titles
 from clinic.staging.lines import input_line
 from ml.contract import Json
+from ml.identifiers import is_identifying
 from ml.messages import InputError, gettext_noop
 from ml.staging.markers import MARKERS, marker_named
 from ml.tables import find_header, header_key
@@ -44,7 +45,6 @@ _TEXT = re.compile(
 )
 _ABOUT_A_COLUMN = re.compile("号|码|日期|时间|医[生师院]|科室|[人者]$|参考|范围|是否|date|time|code|range|id$|no$|by$")
 _RECORD = re.compile(r"[,。;]|t\d\w{0,2}n\d|.{25}")
-_IDENTIFYING = re.compile("姓名|名字|身份证|电话|手机|[住地]址|(?:住院|门诊|病[历案理])号|^(?i:(?:patient ?)?name)$")
 _UNIT = re.compile("单位|units?$")
 _BRACKETS = re.compile(r"\(.*|\[.*|【.*")
 SHORTEST_USUAL_TEXT = 12
@@ -90,7 +90,7 @@ class Layout:
             for field, title, cell in cells
             if field in MARKERS
         }
-        known = [cell for field, title, cell in cells if field == "id" or (not field and _IDENTIFYING.search(title))]
+        known = [cell for field, title, cell in cells if field == "id" or (not field and is_identifying(title))]
         return details.get("id", ""), input_line(text, details, measured, known)
 
 

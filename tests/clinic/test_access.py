@@ -8,21 +8,25 @@ from django.urls import URLResolver, get_resolver, reverse
 from clinic.accounts.roles import Role
 from clinic.review.capabilities import CAPABILITIES
 
-PUBLIC = {"accounts": "sign_in sign_out language first_admin"}
+PUBLIC = {"accounts": "sign_in continue_sign_in session sign_out language first_admin", "home": "live ready metrics"}
 OPEN_TO = {
-    "researcher doctor expert admin": {"home": "home", "accounts": "change_password"},
+    "researcher doctor expert admin": {
+        "home": "home",
+        "accounts": "account change_password add_second_factor remove_second_factor recovery_codes",
+    },
     "researcher doctor admin": {
         "terms": "vocabularies new_vocabulary vocabulary new_label label import_sheet sheet withdraw_pairs",
         "jobs": "list progress cancel retry",
         "staging": "paste sheets sample source columns record export set_cleared delete cohort",
         "cases": "corpora",
+        "records": "share erasures erasure erase_within",
         "simplify": "sources source export delete passage write_again handout"
         " glossary new_entry import_glossary entry delete_entry",
         "replies": "triples new_triple import_triples triple switch remove_source",
     },
     "researcher admin": {
         "records": "uploads sample upload columns records export set_cleared delete",
-        "cases": "sample corpus find_words train texts arrivals text export report",
+        "cases": "sample corpus find_words train texts arrivals text export report delete",
         "scoring": "new new_from_sheet new_rubric rubric study edit open close delete export",
     },
     "researcher expert admin": {"scoring": "studies"},
@@ -31,12 +35,12 @@ OPEN_TO = {
         "staging": "queue step undo coverage confirmed",
         "cases": "words",
         "simplify": "queue check approve undo",
-        "replies": "consultations import queue consultation drafts approve take_back message close erase",
+        "replies": "consultations import queue consultation drafts approve take_back message close erase export",
     },
     "expert": {"scoring": "resume rate answers"},
     "admin": {
         "home": "health",
-        "accounts": "users new_user edit_user reset_password",
+        "accounts": "users new_user edit_user reset_password reset_second_factor unlock audit export_audit",
         "staging": "settings",
         "training": "tracks track retrain configure import_model endpoint losses roll_back set_threshold"
         " version compare download",

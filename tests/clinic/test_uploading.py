@@ -1,4 +1,6 @@
+import html
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -6,11 +8,11 @@ import pytest
 from django.core.files.base import ContentFile
 
 from clinic.jobs.models import Job, latest_job
-from clinic.records import actions, views
+from clinic.records import actions, search, views
 from clinic.records.layouts import guess_layout
 from clinic.records.models import Mention, Record, Upload
 from clinic.review.models import Item, State
-from tests.clinic.steps import answer, csv_file, current_terms, import_records, run_jobs, start_import
+from tests.clinic.steps import answer, csv_file, current_terms, exported, import_records, run_jobs, start_import
 
 
 def test_a_wording_is_one_item_however_it_is_typed_and_in_however_many_uploads(researcher, track):
@@ -122,6 +124,37 @@ def test_records_are_found_by_standard_term_and_shown_as_text(visit, researcher,
     assert "小溲黄<small>尿黄</small></mark>" in page
     assert "&lt;b&gt;" in page
     assert "发热" not in page
+
+
+def test_a_search_goes_through_a_long_upload_in_stretches(visit, researcher, track, monkeypatch):
+    monkeypatch.setattr(search, "ROWS_AT_ONCE", 4)
+    monkeypatch.setattr(search, "RECORDS_AT_ONCE", 2)
+    cells = ["咳嗽"] * 6 + ["发烧", "发热", "咳嗽", "发热 CT"] + ["咳嗽"] * 5
+    url, client = f"/uploads/{import_records(researcher, *cells).pk}/records/", visit(researcher)
+
+    def found(query):
+        ids, more = [], f"?q={query}"
+        while more:
+            page = client.get(url + more).text
+            ids += re.findall(r"</td><td>(\d{4})</td>", page)
+            more = next(map(html.unescape, re.findall(r'<tr hx-get="([^"]+)"', page)), None)
+        return ids, "Nothing matches" in page
+
+    assert found("发热") == (["0007", "0008", "0010"], False)
+    assert found("ct") == found("0010") == (["0010"], False)
+    assert found("") == ([f"{number:04}" for number in range(1, 16)], False)
+    assert found("眩晕") == ([], True)
+
+
+def test_identifiers_in_a_converted_cell_reach_no_item_and_no_doctor(visit, researcher, doctor, track):
+    rows = "病历号,姓名,电话,症状\nZY778899,仇天乐,没有,仇天乐脑壳昏；联系13912345678；没有盗汗；ZY778899复诊"
+    upload, _job = start_import(researcher, csv_file(rows))
+    run_jobs()
+    assert {"***脑壳昏", "联系***********", "********复诊"} < set(track.items.values_list("text", flat=True))
+    assert not track.items.filter(text__endswith="*盗汗").exists()
+    pages = "".join(visit(doctor).get(f"/review/{track.pk}/?item={item.pk}").text for item in track.items.all())
+    assert "脑壳昏" in pages and not re.search("仇天乐|12345678|778899", pages)
+    assert "仇天乐脑壳昏" in str(exported(upload)["Long table"])
 
 
 def test_an_upload_is_its_owners_alone(visit, researcher, admin, track):

@@ -12,7 +12,7 @@ from clinic.accounts.audit_log import search
 from clinic.accounts.audit_log.wording import Wording
 from clinic.accounts.models import User
 from clinic.bulk import chunks
-from clinic.spreadsheets.writer import _inert
+from clinic.spreadsheets.writer import inert
 from ml.messages import InputError, gettext_noop
 
 # Excel drops what follows, with little warning.
@@ -39,5 +39,5 @@ def as_csv(*, actor: User, **filters: Any) -> Iterator[str]:
 
 def _lines(rows: list[Any]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(inert, row) for row in rows)
     return text.getvalue()

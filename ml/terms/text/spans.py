@@ -16,6 +16,13 @@ class Span(NamedTuple):
     end: int
     text: str
 
+    def masked(self, cell: str, masked_cell: str) -> "Span":
+        """The term without the identifiers that `masked_cell` hides. A denial from elsewhere in the cell stays."""
+        written, hidden = cell[self.start : self.end], masked_cell[self.start : self.end]
+        if written == hidden:
+            return self
+        return self._replace(text=self.text.replace(written, hidden) if written in self.text else hidden)
+
 
 def outside_brackets(separator: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """The matches that no pair of brackets encloses. A bracket without a partner is an ordinary character."""

@@ -52,7 +52,7 @@ class Command(InstalledCommand):
             keep = bool(options["owner"])
         finally:
             if not keep:
-                actions.delete_upload(actor=actor, upload=upload)
+                actions.delete_upload(actor=actor, upload=upload, keep_decisions=True)
 
     def _convert(self, upload: Upload, out: Path, options: dict[str, Any]) -> None:
         finish(latest_job("inspect", upload.pk))
