@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import OuterRef, Subquery
+
 from clinic.records.models import CELL_SEPARATOR, Mention, Record
 from clinic.records.values import values_of
 from clinic.review.models import Item
@@ -51,11 +53,23 @@ def marked_cells(records: Sequence[Record]) -> list[tuple[Record, list[list[Piec
 def sentences(item: Item, count: int) -> list[list[Piece]]:
     """A few different sentences around the term. Doctors do not own the upload, so identifiers are masked."""
     found: dict[str, list[Piece]] = {}
-    for text, masked, start, end in item.mentions.values_list(*_PLACE)[: count * 3]:
-        text = masked or text
-        before = _SENTENCE_END.split(text[max(0, start - CONTEXT_CHARACTERS) : start])[-1]
-        after = _SENTENCE_END.split(text[end : end + CONTEXT_CHARACTERS])[0]
-        found[before + after] = [Piece(before), Piece(text[start:end], True), Piece(after)]
+    for place in item.mentions.values_list(*_PLACE)[: count * 3]:
+        before, term, after = _sentence(*place)
+        found[before.text + after.text] = [before, term, after]
         if len(found) == count:
             break
     return list(found.values())
+
+
+def one_sentence_each(item_ids: Sequence[int]) -> dict[int, list[Piece]]:
+    one = Subquery(Mention.objects.filter(item=OuterRef("pk")).values("pk")[:1])
+    mention_ids = list(Item.objects.filter(pk__in=item_ids).values_list(one, flat=True))
+    places = Mention.objects.filter(pk__in=mention_ids).values_list("item", *_PLACE)
+    return {item: _sentence(*place) for item, *place in places}
+
+
+def _sentence(text: str, masked: str, start: int, end: int) -> list[Piece]:
+    text = masked or text
+    before = _SENTENCE_END.split(text[max(0, start - CONTEXT_CHARACTERS) : start])[-1]
+    after = _SENTENCE_END.split(text[end : end + CONTEXT_CHARACTERS])[0]
+    return [Piece(before), Piece(text[start:end], True), Piece(after)]

@@ -15,7 +15,7 @@ OPEN_TO = {
         "accounts": "account change_password add_second_factor remove_second_factor recovery_codes",
     },
     "researcher doctor admin": {
-        "terms": "vocabularies new_vocabulary vocabulary new_label label import_sheet sheet withdraw_pairs",
+        "terms": "vocabularies new_vocabulary vocabulary new_label label import_sheet sheet withdraw_pairs interchange",
         "jobs": "list progress cancel retry",
         "staging": "paste sheets sample source columns record export set_cleared delete cohort",
         "cases": "corpora",

@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from clinic.accounts.access import Request
 from clinic.errors import Conflict, translate
-from clinic.records.marking import sentences
+from clinic.records.holdings import note_view
+from clinic.records.marking import one_sentence_each
 from clinic.records.values import values_of
 from clinic.review import queues
 from clinic.review.actions import claims, decisions
@@ -44,9 +45,12 @@ def approve(request: Request, track_id: int) -> HttpResponse:
         except Conflict as conflict:
             notice = translate(conflict)
     ids = claims.claim_next(actor=request.user, track=track, count=PAGE_TO_APPROVE, skip=skipped, only=APPROVABLE)
+    sentences = one_sentence_each(ids)
+    if ids:
+        note_view(request.user, track, items=len(ids))
     context = {
         "track": track,
-        "rows": [(item, sentences(item, 1)) for item in cards.load_items(ids)],
+        "rows": [(item, [sentences.get(item.pk, [])]) for item in cards.load_items(ids)],
         "last": queues.last_batch(request.user, track),
         "skipped": skipped,
         "notice": notice,
