@@ -1,5 +1,8 @@
 """Drafting one source. Each has a job of its own, so that a pasted passage does not wait behind a sheet."""
 
+from itertools import accumulate
+
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from clinic.files import data_path
@@ -14,6 +17,7 @@ from ml.messages import InputError, gettext_noop
 from ml.tables import read_columns
 
 MAX_ROWS = 5000
+CHUNK_PASSAGES, CHUNK_CHARACTERS = 100, 8000
 COLUMNS = {
     "text": ("原文", "文本", "内容", "正文", "text", "passage", "original", "source"),
     "reference": ("编号", "id"),
@@ -30,7 +34,7 @@ def simplify(work: Work) -> None:
         _read_sheet(work, track, source)
     suggester = Suggester(track)
     waiting, total = suggester.outdated().filter(simplify_passage__source=source.pk), source.passages.count()
-    while items := list(waiting[: track.traits.chunk_size]):
+    while items := _next_chunk(waiting):
         answers = suggester.answer(items)
         with work.commit(cursor=work.job.cursor + len(items)):
             # What was deleted meanwhile must not come back as a draft.
@@ -38,6 +42,13 @@ def simplify(work: Work) -> None:
             suggester.save(list(present), [answer for answer in answers if answer.item in present])
         work.report(min(1, work.job.cursor / total))
         work.give_way()
+
+
+def _next_chunk(waiting: QuerySet[Item]) -> list[Item]:
+    """Short passages are written many at once, which is much faster. A waiting doctor is held up about as long."""
+    items = list(waiting[:CHUNK_PASSAGES])
+    lengths = accumulate(len(item.text) for item in items)
+    return items[: 1 + sum(length < CHUNK_CHARACTERS for length in lengths)]
 
 
 def _read_sheet(work: Work, track: Track, source: Source) -> None:

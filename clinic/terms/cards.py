@@ -24,7 +24,7 @@ class Card:
 
 def load_items(ids: Sequence[int]) -> list[Item]:
     items = Item.objects.select_related("suggestion", "decision").prefetch_related("suggestion__links").in_bulk(ids)
-    return [items[pk] for pk in ids]
+    return [items[pk] for pk in ids if pk in items]
 
 
 def card(track: Track, item: Item) -> Card:

@@ -8,9 +8,11 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from clinic.accounts.models import User
+from clinic.records.holdings import note_view
 from clinic.review.actions import claims, decisions
 from clinic.review.actions.labels import propose_label
-from clinic.review.models import Label, Track
+from clinic.review.models import Item, Label, Track
+from clinic.terms import cards
 from ml.messages import InputError, gettext_noop
 
 MAX_SKIPPED = 200
@@ -26,6 +28,15 @@ def take_step(*, actor: User, track: Track, step: Step) -> UUID | None:
     elif step["action"] != "skip":
         return decide_terms(actor=actor, track=track, steps=[step])
     return None
+
+
+def next_card(*, actor: User, track: Track, skipped: Sequence[int], item_id: int | None = None) -> cards.Card | None:
+    """Claim the next term, unless `item_id` names one that she holds."""
+    with transaction.atomic():
+        ids = [item_id] if item_id else claims.claim_next(actor=actor, track=track, skip=skipped)
+        if ids:
+            note_view(actor, Item(pk=ids[0]))
+    return next((cards.card(track, item) for item in cards.load_items(ids)), None)
 
 
 def skipped_after(step: Step) -> list[int]:

@@ -147,10 +147,10 @@ def _listed(request: Call, items: QuerySet[Item]) -> dict[str, Any]:
 
 
 def _turn(request: Call, track: Track, skipped: Sequence[int], item_id: int | None = None) -> dict[str, Any]:
-    items = cards.load_items([item_id] if item_id else claims.claim_next(actor=request.user, track=track, skip=skipped))
+    card = steps.next_card(actor=request.user, track=track, skipped=skipped, item_id=item_id)
     return {
-        "card": _card(cards.card(track, items[0])) if items else None,
-        "remaining": None if items else queues.remaining(request.user, track),
+        "card": card and _card(card),
+        "remaining": None if card else queues.remaining(request.user, track),
         "skipped": skipped,
     }
 

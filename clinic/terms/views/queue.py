@@ -15,7 +15,7 @@ from clinic.review.actions import claims, decisions
 from clinic.review.forms import UndoForm
 from clinic.review.models import Label, Track
 from clinic.review.models.vocabularies import search_labels
-from clinic.terms import cards, steps
+from clinic.terms import steps
 from clinic.terms.forms import StepForm
 from clinic.web.forms import cleaned
 from clinic.web.pages import query_number, query_text
@@ -81,11 +81,11 @@ def _card(
     notice: str = "",
     status: int = 200,
 ) -> HttpResponse:
-    items = cards.load_items([item_id] if item_id else claims.claim_next(actor=request.user, track=track, skip=skipped))
+    card = steps.next_card(actor=request.user, track=track, skipped=skipped, item_id=item_id)
     context = {
         "track": track,
-        "card": cards.card(track, items[0]) if items else None,
-        "remaining": None if items else queues.remaining(request.user, track),
+        "card": card,
+        "remaining": None if card else queues.remaining(request.user, track),
         "last": queues.last_batch(request.user, track),
         "skipped": skipped,
         "notice": notice,

@@ -76,6 +76,12 @@ class Site(Installation):
         self.pages = [PageUser(self.url, name) for name in names]
         self.api = [ApiUser(self.url, tokens[name]) for name in names]
 
+    def start_and_warm_up(self):
+        self.start()
+        for user in (*self.pages, *self.api):
+            user.session.close()
+        self.api[0].post("vocabularies/1/convert/", texts=["脑壳昏"])
+
 
 @contextmanager
 def running(folder, report, **environment):

@@ -132,7 +132,10 @@ def report_memory(site, report, job, interface):
 
 
 def by_command(site, report, job, file, what, at_most=None):
+    """With the server stopped, since its workers would take over the jobs."""
+    site.stop()
     took, peak = memory.run([*site.command, "convert", file, "out.xlsx"], env=site.environment, cwd=site.folder)
+    site.start_and_warm_up()
     report.add(job, what, "command", took, "s", at_most=at_most)
     report.add(job, "The command", "command", peak, "MB", at_most=1000)
 
