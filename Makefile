@@ -14,8 +14,13 @@ setup: .venv/.installed
 run: setup
 	exec $(BIN)/python manage.py serve --port $(PORT)
 
+# In a data folder of its own, so that its made-up decisions never mix with real ones.
+demo: export XINGLIN_DATA = $(HOME)/.xinglin-demo
+demo: export DATABASE_URL =
+demo: export CELERY_BROKER_URL =
 demo: setup
-	$(BIN)/python manage.py demo
+	$(BIN)/python manage.py demo $(ARGS)
+	exec $(BIN)/python manage.py serve --port $(PORT)
 
 test: setup
 	$(BIN)/pytest

@@ -49,6 +49,6 @@ def warm_up(queue: str, function: Callable[[], None]) -> None:
 
 
 def periodic(function: Callable[[], None]) -> Callable[[], None]:
-    """Every worker calls these about once a minute, so they must be quick and safe to run at once."""
+    """Called about once a minute by the scheduler, or else by every worker, so it must be safe to run at once."""
     PERIODIC.append(function)
     return function

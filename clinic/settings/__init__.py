@@ -28,7 +28,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
-    "django_filters",
     "rest_framework",
     "knox",
     "drf_spectacular",

@@ -12,6 +12,7 @@ from clinic.review.models import Item, Label, Vocabulary
 from clinic.review.models.vocabularies import MAX_CODE_LENGTH, MAX_TERM_LENGTH
 from clinic.terms.models import SheetImport
 from ml.contract import Example, Json, Term
+from ml.identifiers import mask
 from ml.messages import InputError, gettext_noop
 from ml.terms.keys import match_key
 from ml.terms.sheets import read_pairs, read_vocabulary
@@ -107,8 +108,8 @@ class PairsPlan:
             terms = [
                 term if term in self.labels else exact.get(match_key(term), term) for term in pair.target["labels"]
             ]
-            if key := match_key(pair.input["text"]):
-                answers[item_key(key)].setdefault(frozenset(terms), (pair.input["text"], terms))
+            if key := match_key(wording := mask(pair.input["text"])):
+                answers[item_key(key)].setdefault(frozenset(terms), (wording, terms))
         decided = set(Item.objects.filter(track=vocabulary.track).exclude(decision=None).values_list("key", flat=True))
 
         self.new: dict[str, tuple[str, list[str]]] = {}

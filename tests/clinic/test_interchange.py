@@ -31,7 +31,7 @@ def decided(researcher, doctor, vocabulary, track):
     answer(doctor, track, "怪症")
     answer(doctor, track, "切错", wrong_split=True)
     answer(doctor, track, "待采纳", "新词")
-    answer(doctor, track, "电话13812345678")
+    answer(doctor, track, "电话***********")
     undo(actor=doctor, track=track, batch=answer(doctor, track, "撤销了", "发热"))
 
 

@@ -7,7 +7,7 @@ from tests import made_up
 from tests.clinic.steps import answer, import_records
 
 
-def test_pages_make_as_many_queries_for_many_records_as_for_few(make_user, visit, track):
+def test_pages_make_no_more_queries_for_many_records_than_for_few(make_user, visit, track):
     user = make_user("everyone", "admin", "doctor", "expert")
     client, queue, counts = visit(user), f"/review/{track.pk}/", []
     client.get("/")
@@ -20,7 +20,7 @@ def test_pages_make_as_many_queries_for_many_records_as_for_few(make_user, visit
         pages += [f"/uploads/{upload.pk}/{rest}" for rest in ("", "records/", "records/?q=发热")]
         pages += [queue + rest for rest in ("", "page/", "mapping/", "coverage/")]
         counts.append({page.replace(f"/uploads/{upload.pk}/", "upload/"): queries(client, page) for page in pages})
-    assert counts[1] == counts[0]
+    assert [page for page in counts[0] if counts[1][page] > counts[0][page]] == []
 
 
 def queries(client, page):

@@ -21,7 +21,6 @@ from clinic.terms import cards, steps
 from clinic.terms.forms import StepForm
 from clinic.terms.views.lists import mapping_items
 from clinic.terms.views.queue import TRACKS
-from ml.identifiers import mask
 
 DOCTORS = Permission.REVIEW
 MAX_DECISIONS = 500
@@ -139,9 +138,7 @@ def _track(vocabulary_id: int) -> Track:
 def _listed(request: Call, items: QuerySet[Item]) -> dict[str, Any]:
     def with_values(found: list[Item]) -> list[dict[str, Any]]:
         values = values_of(Item.objects.filter(pk__in=[item.pk for item in found]))
-        return [
-            {**vars(item), "text": mask(item.text), "value": values[item.pk]} for item in found if item.pk in values
-        ]
+        return [{**vars(item), "value": values[item.pk]} for item in found if item.pk in values]
 
     return paged(request, items, "-occurrences", "pk", shown=with_values)
 
@@ -161,7 +158,6 @@ def _card(card: cards.Card) -> dict[str, Any]:
     return {
         **vars(item),
         **vars(card),
-        "text": mask(item.text),
         "confidence": output.get("confidence"),
         "reasons": output.get("reasons", []),
         "labels": [label.pk for label in card.chosen],

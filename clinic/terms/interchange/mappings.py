@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from clinic.review import datasets
 from clinic.review.models import AnswerLabel, Label, Vocabulary
-from ml.identifiers import find_identifiers
 
 _GAPS = re.compile(r"[\s\x00-\x1f\ufeff]+")
 
@@ -43,6 +42,6 @@ def confirmed_mappings(vocabulary: Vocabulary) -> tuple[list[Mapping], int]:
     mappings = [
         Mapping(one_line(text), [active[pk] for pk in label_ids[answer]], created.astimezone(zone).date())
         for text, answer, created in rows
-        if one_line(text) and all(pk in active for pk in label_ids[answer]) and not find_identifiers(text)
+        if one_line(text) and all(pk in active for pk in label_ids[answer]) and "**" not in text
     ]
     return mappings, len(rows) - len(mappings)
