@@ -71,6 +71,10 @@ def test_a_staging_sheet_is_guessed_overruled_and_exported_until_staging_is_off(
     spread, blank = ok(client.get(url + "records/"))["results"]
     assert (spread["suggestion"]["stage"], blank["state"]) == ("IV", None)
     assert client.post(url + "export/").getvalue().startswith(b"PK")
+    failed = client.post("staging/sources/", {"file": csv_file("甲,乙\n1,肺癌\n")})
+    assert "holds the text" in refused(failed, 422)["error"]
+    assert ok(client.post(failed["Location"] + "import/", {"columns": [{"title": "乙", "holds": "text"}]}))["ready"]
+    assert ok(client.delete(failed["Location"]))["status"] == "done"
     changed = ok(caller(admin).put("staging/settings/", {"enabled": False, "upper_limits": {"CEA": 7}}))
     assert changed["upper_limits"]["CEA"] == 7
     refused(client.get(url + "records/"), 409)
@@ -99,6 +103,9 @@ def test_a_passage_is_drafted_masked_approved_and_handed_out(researcher, admin, 
     source = ok(owner.post("simplify/sources/", {"file": csv_file("编号,原文\nA1,患者有甲乙症。\n")}), 201)
     (row,) = ok(owner.get(f"simplify/sources/{source['id']}/passages/"))["results"]
     assert (row["reference"], "一种怪病" in row["text"]) == ("A1", True)
+    again = ok(owner.post(f"simplify/passages/{row['id']}/write-again/"))
+    assert again["shown"] != row["shown"]
+    assert ok(owner.post("glossary/import/", {"file": csv_file("术语,解释\n丙丁症,另一种病\n")})) == {"entries": 1}
     refused(reviewer.get(f"simplify/sources/{source['id']}/passages/"), 404)
 
 
@@ -129,11 +136,14 @@ def test_a_consultation_is_drafted_answered_and_continued(doctor, colleague):
         ok(client.post("graph/sources/", {"file": csv_file("头实体,关系,尾实体\n甲乙症,症状,丙丁\n")}))["status"]
         == "done"
     )
+    ok(client.post("consultations/import/", {"file": csv_file("编号,角色,内容\n9,患者,头痛两天\n")}))
+    imported = ok(client.get("consultations/"))["results"][-1]
+    assert ok(client.get(f"consultations/{imported['id']}/"))["turns"] == [{"role": "patient", "text": "头痛两天"}]
     assert ok(client.get("graph/triples/?q=甲乙症"))["results"][0]["tail"] == "丙丁"
 
 
 @pytest.mark.usefixtures("tiny_models")
-def test_a_corpus_learns_writes_labelled_texts_and_guards_edits(researcher, admin, doctor, settings):
+def test_a_corpus_learns_writes_labelled_texts_and_guards_edits(researcher, admin, doctor, expert, settings):
     client, starter = caller(researcher), (settings.PACKAGE_DIR / "starter" / "lung-cancer-cases.tsv").read_text()
     refused(client.post("corpora/", {"name": "肺癌", "file": csv_file(starter, "cases.tsv")}), 422)
     corpus = ok(client.post("corpora/", {"name": "肺癌", "file": csv_file(starter, "cases.tsv"), "cleared": True}), 201)
@@ -153,8 +163,13 @@ def test_a_corpus_learns_writes_labelled_texts_and_guards_edits(researcher, admi
     assert "real record" in refused(client.put(f"{url}texts/{text['id']}/", {"text": real}), 422)["error"]
     assert ok(client.put(f"{url}texts/{text['id']}/", {"text": EDIT}))["text"] == EDIT
     refused(caller(admin).get(url + "texts/"), 404)
+    assert ok(client.post(f"{url}scores/{ok(client.get(url))['live_version']}/"))["metrics"]
     ok(client.post(f"{url}texts/{earlier[0]['id']}/discard/"), 204)
     assert [each["text"] for each in ok(client.get(url + "texts/"))["results"]] == [EDIT]
+    version = ok(client.get(url))["live_version"]
+    study = ok(client.post("studies/", {"title": "试", "raters": [expert.pk], "first": version, "size": 1}), 201)
+    assert study["second_name"] == "Originals"
+    assert client.post(url + "export/").getvalue().startswith(b"PK")
     assert len(ok(client.delete(url))["versions"]) == 1
 
 
@@ -163,6 +178,7 @@ def test_a_study_is_blind_until_it_closes(researcher, expert, make_user):
     raters = [rater["id"] for rater in ok(owner.get("studies/choices/"))["raters"]]
     sent = {"file": csv_file(sheet_of(4)), "title": "试评", "raters": raters, "first_column": "SYSTEM-ONE"}
     url = f"studies/{ok(owner.post('studies/from-sheet/', sent), 201)['id']}/"
+    ok(owner.put(url, {"title": "改名", "raters": raters}), 204)
     rater = caller(expert)
     refused(rater.get(url + "pairs/1/"), 404)
     ok(owner.post(url + "open/"), 204)
@@ -183,6 +199,7 @@ def test_a_study_is_blind_until_it_closes(researcher, expert, make_user):
     assert "MY-VIEW" not in json.dumps(running)
     refused(owner.post(url + "export/"), 409)
     assert ok(owner.post(url + "close/"))["statistics"]["pairs"] == {"wins": 4, "ties": 0, "losses": 0}
+    assert owner.post(url + "export/").getvalue().startswith(b"PK")
     refused(rater.get(url + "pairs/1/"), 409)
     refused(rater.put(url + "pairs/1/", {"choice": "tie"}), 409)
 
@@ -198,6 +215,7 @@ def test_a_model_is_retrained_compared_promoted_rolled_back_and_moved(researcher
     assert ok(client.post(version + "comparison/"))["live"] == first
     release = ok(client.post(version + "promote/"))
     refused(client.post(version + "promote/"), 409)
+    release = ok(client.post(f"releases/{release['id']}/threshold/", {"threshold": None}))
     assert ok(client.post(f"releases/{release['id']}/roll-back/"))["version"] == first
     archive = ContentFile(client.get(version + "archive/").getvalue(), name="model.zip")
     ok(client.post(url + "versions/", {"archive": archive}))
