@@ -15,7 +15,7 @@ from clinic.review import datasets
 from clinic.review.actions.decisions import undo
 from clinic.review.models import Item, Track
 from tests.clinic.api_steps import caller, ok, refused, working  # noqa: F401
-from tests.clinic.steps import answer, csv_file, current_terms, import_records, run_jobs
+from tests.clinic.steps import answer, csv_file, current_terms, import_records, import_sheet, run_jobs
 
 SHEET = "病历号,姓名,症状\n001,张伟,小溲黄，脑壳昏\n002,李娜,发烧、脑壳昏\n"
 
@@ -192,12 +192,13 @@ def test_a_step_saves_and_claims_the_next(researcher, doctor, colleague, track, 
 
 def test_a_wording_that_holds_an_identifier_is_masked_for_doctors(researcher, doctor, track, at, visit):
     import_records(researcher, "电话13812345678")
-    client, pages = caller(doctor), visit(doctor)
-    shown = [client.post(at("queue/next")), client.get(at("queue")), client.get(at("mapping"))]
-    shown += [pages.get(track.queue_url), pages.get(track.queue_url + "mapping/")]
-    answer(doctor, track, "电话***********")
-    for response in [*shown, pages.get(track.queue_url)]:
-        assert "电话***" in response.text
+    import_sheet(researcher, track.vocabulary, "original,standard\n手机13812345678,发热\n", holds="pairs")
+    client, pages, pair = caller(doctor), visit(doctor), track.items.get(state="confirmed").pk
+    shown = [client.post(at("queue/next"), body) for body in ({}, {"item": pair})]
+    shown += [client.get(at("queue")), client.get(at("mapping"))]
+    shown += [pages.get(track.queue_url + rest) for rest in ("", f"?item={pair}", "mapping/")]
+    for response in shown:
+        assert "*" * 11 in response.text
         assert "1381234" not in response.text
 
 
