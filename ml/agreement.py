@@ -10,7 +10,6 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal
 
-import krippendorff
 import numpy as np
 
 from ml.contract import Json
@@ -20,7 +19,7 @@ from ml.ratings import Rating, known_order, read_ratings
 Weights = Literal["linear", "quadratic"]
 
 MAX_RATERS = 100
-# Alpha builds a table of categories by categories for each item. This allows 50,000 items in 20 categories.
+# For each item, alpha costs the square of the number of categories. This allows 50,000 items in 20 categories.
 _MAX_TABLE_CELLS = 20_000_000
 _RESAMPLES = 1000
 _FEWEST_RESAMPLES = 200
@@ -80,11 +79,7 @@ def fleiss(ratings: Sequence[Rating]) -> Estimate:
 
 def krippendorff_alpha(ratings: Sequence[Rating], order: Sequence[Hashable] | None = None) -> Estimate:
     """Alpha over the items with two ratings or more, with a bootstrap interval. Ordinal if given `order`."""
-
-    def alpha(counts: np.ndarray) -> float:
-        return krippendorff.alpha(value_counts=counts, level_of_measurement="ordinal" if order else "nominal")
-
-    return _bootstrapped(alpha, _counts(ratings, order))
+    return _bootstrapped(lambda counts: _alpha(counts, ordinal=bool(order)), _counts(ratings, order))
 
 
 def cohen(
@@ -156,6 +151,16 @@ def report(ratings: Sequence[Rating], order: Sequence[Hashable] | None = None) -
 
 def report_file(path: Path) -> Json:
     return report(read_ratings(path))
+
+
+def _alpha(counts: np.ndarray, *, ordinal: bool) -> float:
+    """One less the ratio of disagreement within items to that between any two ratings."""
+    totals = counts.sum(axis=0)
+    # Two categories of an ordinal scale are as far apart as the middle ranks of their ratings.
+    ranks = totals.cumsum() - totals / 2
+    distances = np.subtract.outer(ranks, ranks) ** 2 if ordinal else 1 - np.eye(len(totals))
+    coincidences = (counts / (counts.sum(axis=1, keepdims=True) - 1)).T @ counts
+    return 1 - (totals.sum() - 1) * (coincidences * distances).sum() / (totals @ distances @ totals)
 
 
 def _flat(name: str, estimate: Estimate) -> Json:
