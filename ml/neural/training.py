@@ -28,13 +28,20 @@ NO_MEMORY = gettext_noop("There is not enough memory to train this model, even o
 DIVERGED = gettext_noop("Training failed because the loss stopped being a number. Try a lower learning rate.")
 
 
+def warm_up_then_decay(step: int, total: int) -> float:
+    """Rises in a line to 1, then falls in a line towards 0."""
+    warm_up = math.ceil(total * WARM_UP_SHARE)
+    return min((step + 1) / warm_up, (total - step) / (total - warm_up + 1))
+
+
 @dataclass(frozen=True)
 class Plan:
     """One training within a run.
 
     `name` is its folder under the run's checkpoints, and `span` the part of the run's progress that it fills.
     `rates` overrides `learning_rate` for parameters whose names start with a key. `max_steps` cuts the epochs short.
-    `patience` is how many epochs in a row may fail to improve the development score.
+    `patience` is how many epochs in a row may fail to improve the development score. `schedule` gives the share
+    of the learning rate to use at a step, out of a total.
     """
 
     name: str
@@ -47,6 +54,7 @@ class Plan:
     weight_decay: float = 0.01
     max_steps: int | None = None
     patience: int | None = None
+    schedule: Callable[[int, int], float] = warm_up_then_decay
 
 
 def fit(
@@ -80,7 +88,7 @@ def fit(
             batches = _batches(examples, plan.batch_size, length, random.Random(f"{run.seed} {plan.name} {epoch}"))
         # Seeding each step spares the checkpoint the generators' state.
         torch.manual_seed(random.Random(f"{run.seed} {plan.name} step {history.steps}").getrandbits(63))
-        history.losses.append(stepper.step(batches[position], _rate_factor(history.steps, total)))
+        history.losses.append(stepper.step(batches[position], plan.schedule(history.steps, total)))
         history.steps += 1
         if score and (position == per_epoch - 1 or history.steps == total):
             model.eval()
@@ -166,12 +174,6 @@ def _batches(
     batches = [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
     chance.shuffle(batches)
     return batches
-
-
-def _rate_factor(step: int, total: int) -> float:
-    """Rises in a line to 1, then falls in a line towards 0."""
-    warm_up = math.ceil(total * WARM_UP_SHARE)
-    return min((step + 1) / warm_up, (total - step) / (total - warm_up + 1))
 
 
 def _stalled(scores: list[float], patience: int | None) -> bool:

@@ -3,8 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -12,7 +11,6 @@ from typing import Any
 import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
-from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from ml.contract import Run
 from ml.messages import gettext_noop
@@ -41,6 +39,9 @@ class Hyperparameters:
     warm_up_steps: int = 10
     weight_decay: float = 0.01
     label_smoothing: float = 0.0
+
+    def rate_factor(self, step: int, total: int) -> float:
+        return min((step + 1) / (self.warm_up_steps + 1), 1) * SCHEDULES[self.schedule](step / total)
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,16 @@ def fine_tune(
             batch_size=BATCH_SIZE,
             learning_rate=settings.learning_rate,
             weight_decay=settings.weight_decay,
+            schedule=settings.rate_factor,
         )
-        with _scheduled(settings, math.ceil(len(stage) / BATCH_SIZE)):
-            fit(
-                model,
-                stage,
-                lambda batch: _loss(model, batch, common, settings.label_smoothing),
-                plan,
-                run,
-                length=lambda pair: len(pair.source) + len(pair.target),
-            )
+        fit(
+            model,
+            stage,
+            lambda batch: _loss(model, batch, common, settings.label_smoothing),
+            plan,
+            run,
+            length=lambda pair: len(pair.source) + len(pair.target),
+        )
 
 
 def _freeze(model: Any) -> None:
@@ -127,17 +128,3 @@ def _loss(model: Any, batch: list[_Encoded], common: set[int], label_smoothing: 
 
 def _padded(rows: list[list[int]]) -> torch.Tensor:
     return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=IGNORED).to(device())
-
-
-@contextmanager
-def _scheduled(settings: Hyperparameters, steps: int) -> Iterator[None]:
-    """Replace the shared loop's fixed schedule. The step is read from the optimizer, so it survives a restart."""
-
-    def set_rate(optimizer: torch.optim.Optimizer, *arguments: Any) -> None:
-        step = int(next((state["step"] for state in optimizer.state.values()), 0))
-        rate = min((step + 1) / (settings.warm_up_steps + 1), 1) * SCHEDULES[settings.schedule](step / steps)
-        for group in optimizer.param_groups:
-            group["lr"] = settings.learning_rate * rate
-
-    with register_optimizer_step_pre_hook(set_rate):
-        yield
