@@ -1,19 +1,20 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from ml.contract import Example
 from ml.messages import InputError
 
+Item = TypeVar("Item")
 
-def read_jsonl(file: Path, to_example: Callable[[Any], Example], bad_line: str) -> list[Example]:
-    """An example for each line that is not blank. If `to_example` raises, `bad_line` names the line and the file."""
-    examples = []
+
+def read_jsonl(file: Path, to_item: Callable[[Any], Item], bad_line: str) -> list[Item]:
+    """An item for each line that is not blank. If `to_item` raises, `bad_line` names the line and the file."""
+    items = []
     for number, line in enumerate(file.read_bytes().splitlines(), 1):
         if line.strip():
             try:
-                examples.append(to_example(json.loads(line)))
-            except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+                items.append(to_item(json.loads(line)))
+            except (ValueError, TypeError, KeyError, AttributeError, RecursionError, InputError) as error:
                 raise InputError(bad_line, line=number, file=file.name) from error
-    return examples
+    return items

@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import torch
-from rapidfuzz.distance import LCSseq
 
 from ml.cases import network
 from ml.cases.corpus import Description
@@ -20,10 +19,10 @@ from ml.cases.generator import Generator, perplexity
 from ml.cases.ngrams import pad
 from ml.cases.predictor import CasePredictor
 from ml.contract import Evaluation, Json
-from ml.diversity import distinct
 from ml.messages import InputError
 from ml.neural.device import device
 from ml.neural.pretrained import load_model, load_tokenizer
+from ml.text_metrics import distinct, rouge_l
 
 OPENING = 4
 COMPARED = 100
@@ -71,11 +70,6 @@ def evaluate(predictor: CasePredictor, generator: Generator, held_out: Sequence[
     }
     scores = [likelihood / (len(d.text) + 1) for likelihood, d in zip(likelihoods, held_out, strict=True)]
     return Evaluation(metrics, scores, outputs)
-
-
-def rouge_l(text: str, reference: str) -> float:
-    """F1 of the longest common subsequence of characters."""
-    return 2 * LCSseq.similarity(text, reference) / (len(text) + len(reference) or 1)
 
 
 def cosine(text: str, reference: str) -> float:

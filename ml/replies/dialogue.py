@@ -1,12 +1,12 @@
 """Consultations as turns: from input lines, from pasted text, and from files of whole dialogues."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ml.contract import Example, Json
+from ml.jsonl import read_jsonl
 from ml.messages import InputError, gettext_noop
 
 PATIENT, DOCTOR = "patient", "doctor"
@@ -34,6 +34,10 @@ _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 NO_TURNS = gettext_noop("A consultation needs turns, each with a role (patient or doctor) and a text.")
 NO_PATIENT = gettext_noop("The patient has not said anything yet.")
 TOO_LONG = gettext_noop("A consultation may have 400 turns and 20,000 characters at most.")
+BAD_LINE = gettext_noop(
+    "Line %(line)s is not a consultation. It must be JSON in UTF-8, with turns of role and text, "
+    "and at most 400 turns and 20,000 characters."
+)
 
 
 class Turn(NamedTuple):
@@ -103,20 +107,7 @@ def exchanges(turns: Sequence[Turn]) -> Iterator[tuple[Sequence[Turn], str]]:
 
 
 def read_dialogues(file: Path) -> list[list[Turn]]:
-    dialogues = []
-    with file.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            try:
-                dialogues.append(read_turns(json.loads(line)))
-            except (ValueError, AttributeError, RecursionError, InputError) as error:
-                message = gettext_noop(
-                    "Line %(line)s is not a consultation. It must be JSON in UTF-8, with turns of role and text, "
-                    "and at most 400 turns and 20,000 characters."
-                )
-                raise InputError(message, line=number) from error
-    return dialogues
+    return read_jsonl(file, read_turns, BAD_LINE)
 
 
 def read_exchanges(file: Path) -> list[Example]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from sacrebleu.metrics import BLEU
 
 from ml.contract import Json
-from ml.diversity import distinct
 from ml.replies.drugs import DRUG
 from ml.replies.findings import Names, mentions
 from ml.replies.wording import fold
+from ml.text_metrics import distinct
 
 _SENTENCE_BLEU = BLEU(tokenize="char", max_ngram_order=2, effective_order=True)
 

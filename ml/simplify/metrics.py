@@ -6,13 +6,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import LCSseq
 from sacrebleu.metrics import BLEU
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
 from ml.simplify import readability
 from ml.simplify.sentences import is_chinese
+from ml.text_metrics import rouge_l
 
 ORDERS = (1, 2, 3, 4)
 _ENGLISH, _CHINESE = Tokenizer13a(), TokenizerZh()
@@ -80,11 +80,10 @@ def rouge(case: Case, kind: str) -> float:
     output, scores = _words(case.output), []
     for reference in map(_words, case.references):
         if kind == "l":
-            shared, size = LCSseq.similarity(output, reference), len(output) + len(reference)
+            scores.append(rouge_l(output, reference))
         else:
             ours, theirs = _grams(output, int(kind)), _grams(reference, int(kind))
-            shared, size = (ours & theirs).total(), ours.total() + theirs.total()
-        scores.append(2 * shared / (size or 1))
+            scores.append(2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1))
     return max(scores)
 
 

@@ -16,8 +16,8 @@ from ml.cases.blend import Blend, Past
 from ml.cases.contradictions import SIDES
 from ml.cases.stepping import RowCache, quantized
 from ml.contract import Dataset, Example, Overrides, Run, Term
-from ml.diversity import distinct
 from ml.messages import InputError
+from ml.text_metrics import distinct, rouge_l
 from tests.ml.tiny_case_models import STARTER, tiny_bert, tiny_gpt2
 from tests.ml.tiny_pkuseg import train_tiny_pkuseg
 
@@ -209,13 +209,13 @@ def test_the_baseline_continues_an_opening():
 
 
 def test_metrics_on_worked_examples():
-    assert report.rouge_l("右肺结节", "右下肺小结节") == pytest.approx(0.8)
+    assert rouge_l("右肺结节", "右下肺小结节") == pytest.approx(0.8)
     assert report.cosine("咳咳痰", "咳血") == pytest.approx(2 / math.sqrt(5 * 2))
     assert distinct(["咳嗽咳嗽", "咳嗽"], 2) == 0.5
 
 
 @given(st.text(min_size=1), st.text())
 def test_similarities_are_symmetric_and_one_for_the_same_text(one, other):
-    for similarity in (report.rouge_l, report.cosine):
+    for similarity in (rouge_l, report.cosine):
         assert similarity(one, one) == pytest.approx(1)
         assert similarity(one, other) == pytest.approx(similarity(other, one))
