@@ -2,19 +2,17 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
 from ml.replies.wording import fold
 
-TEMPERATURE = 0.07
-PAIR_WORTH = 3.0
-# Doctors repeat the patient's words more often than other patients' replies show: chances for a character and a pair.
-ECHO = {1: 0.12, 2: 0.04}
-# Agreement alone gives every patient the same few phrases, so a pair that few replies hold earns a bonus.
-RARITY_BONUS, RARE_ONE_IN = 0.3, 400
+TEMPERATURE = 0.1
+PAIR_WORTH = 3.3
+# Doctors repeat the patient's words more often than other patients' replies show, and her words keep a draft specific.
+ECHO = 0.11
 # What each character must earn. It makes drafts about as long as doctors' replies.
-CHARACTER_COST = 0.28
+CHARACTER_COST = 0.26
 MAX_OVERLAP = 0.5
 
 Gram = tuple[str, int]
@@ -33,11 +31,6 @@ def alike(first: str, second: str) -> bool:
     return len(one & other) > MAX_OVERLAP * min(len(one), len(other))
 
 
-def rarity_bonuses(replies: Sequence[str]) -> dict[Gram, float]:
-    spread = Counter(pair for text in replies for pair in {text[at : at + 2] for at in range(len(text) - 1)})
-    return {(pair, 0): RARITY_BONUS * math.exp(-count / len(replies) * RARE_ONE_IN) for pair, count in spread.items()}
-
-
 def shares(similarities: Iterable[float]) -> list[float]:
     weights = [math.exp(similarity / TEMPERATURE) for similarity in similarities]
     total = sum(weights)
@@ -45,20 +38,17 @@ def shares(similarities: Iterable[float]) -> list[float]:
 
 
 class Consensus:
-    def __init__(self, replies: Iterable[tuple[str, float]], patient_words: str, bonuses: dict[Gram, float]) -> None:
+    def __init__(self, replies: Iterable[tuple[str, float]], patient_words: str) -> None:
         """Each reply comes with its share of the vote."""
-        self.bonuses = bonuses
         self.chances: dict[Gram, float] = defaultdict(float)
         for text, share in replies:
             for gram in grams(text):
                 self.chances[gram] += share
         for gram in grams(patient_words):
-            self.chances[gram] += 0 if gram[1] else ECHO[len(gram[0])]
+            self.chances[gram] += ECHO
 
     def worth(self, text: str, beside: str = "") -> float:
         """What `text` adds to a draft that already holds `beside`."""
-        earned = math.fsum(
-            self.chances.get(gram, 0) * (PAIR_WORTH if len(gram[0]) == 2 else 1) + self.bonuses.get(gram, 0)
-            for gram in grams(text) - grams(beside)
-        )
+        added = grams.__wrapped__(beside + text) - grams(beside) if beside else grams(text)
+        earned = math.fsum(self.chances.get(gram, 0) * (PAIR_WORTH if len(gram[0]) == 2 else 1) for gram in added)
         return earned - CHARACTER_COST * len(text)

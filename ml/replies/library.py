@@ -14,7 +14,6 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from ml.folders import LOCAL
-from ml.replies.consensus import rarity_bonuses
 from ml.replies.dialogue import DOCTOR, PATIENT, Turn, last_message
 from ml.replies.grounding import Grounding
 from ml.replies.passages import Sentence
@@ -53,7 +52,6 @@ class Library:
 
     def __init__(self, replies: list[Reply], idf: np.ndarray, index: sparse.csr_matrix) -> None:
         self.replies, self.idf, self.index = replies, idf, index
-        self.bonuses = rarity_bonuses([reply.text for reply in replies])
 
     @classmethod
     def of(cls, exchanges: Sequence[Exchange]) -> "Library":

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ml.contract import Json
 from ml.endpoint import Endpoint, EndpointError
 from ml.messages import InputError, gettext_noop
 from ml.replies.acts import ActModel
+from ml.replies.composing import Draft, compose
 from ml.replies.consensus import Consensus, alike, shares
 from ml.replies.dangers import find_dangers
 from ml.replies.dialogue import ASK, CHAT, DIAGNOSE, Turn, last_message, read_turns, transcript
@@ -20,16 +21,16 @@ from ml.replies.knowledge import MemoryGraph, Triple
 from ml.replies.library import Library
 from ml.replies.passages import Sieve, plain_sentences
 from ml.replies.safety import Inspector, Patient
-from ml.replies.wording import fold, is_question, sentences
+from ml.replies.wording import fold
 
 if TYPE_CHECKING:
     from ml.replies.paper.generator import Generator
 
 DRAFTS = 3
 # Many neighbours vote, but only the nearest lend their words.
-LENDERS = 25
+LENDERS = 18
 # The graph's best question votes like a reply this similar, so it leads when no past consultation is like this one.
-QUESTION_SIMILARITY = 0.22
+QUESTION_SIMILARITY = 0.15
 SHORTEST_DRAFT = 8
 
 URGENT = gettext_noop("Urgent advice")
@@ -54,11 +55,6 @@ INSTRUCTION = (
     "你为在线问诊的医生起草下一条回复，医生审核后才会发出。只输出回复正文，用简体中文，不超过100字。"
     "不写药名、剂量或处方，不陈述患者没有说过的症状或检查结果，不下确定的诊断。信息不足时先提问。"
 )
-
-
-class Draft(NamedTuple):
-    text: str
-    sources: tuple[str, ...]
 
 
 @dataclass
@@ -134,12 +130,11 @@ class ReplyPredictor:
         passages = [Draft(text, (source,)) for reply, source in written for text in sieve.passages(reply)]
         candidates = list(dict.fromkeys([*questions[:1], *passages]))
 
-        bonuses = self.library.bonuses if self.library else {}
-        consensus = Consensus([(text, share) for (text, _, _), share in weighed], last_message(turns), bonuses)
-        asking = [draft for draft in candidates if len(sentences(draft.text)) == 1 and is_question(draft.text)]
+        consensus = Consensus([(text, share) for (text, _, _), share in weighed], last_message(turns))
         ranked = [draft for draft in candidates if sieve.thanked or len(draft.text) >= SHORTEST_DRAFT]
         ranked.sort(key=lambda draft: -consensus.worth(draft.text))
-        ranked[:1] = [_with_question(draft, asking, consensus) for draft in ranked[:1]]
+        if ranked and ranked[0] not in questions:
+            ranked[0] = compose(ranked[0], candidates, consensus, sieve.patient, turns)
         return max(actions, key=actions.__getitem__, default=ASK), ranked
 
     def _from_endpoint(self, turns: list[Turn], grounding: Grounding, sieve: Sieve, reasons: list[str]) -> list[Draft]:
@@ -177,19 +172,6 @@ def _questions(grounding: Grounding, sieve: Sieve) -> list[Draft]:
     questions = [Draft(f"请问有没有{symptom}？", (GRAPH,)) for symptom in grounding.unasked]
     questions += [Draft(text, (ROUTINE,)) for text in sorted(ROUTINE_QUESTIONS, key=lambda t: fold(t) in sieve.said)]
     return [question for question in questions if sieve.patient.may_hear(question.text)]
-
-
-def _with_question(draft: Draft, questions: Sequence[Draft], consensus: Consensus) -> Draft:
-    """Advice may be followed by a question from another source. Two pieces of advice might contradict each other."""
-    if is_question(draft.text):
-        return draft
-    worths = {
-        q: consensus.worth(q.text, beside=draft.text) for q in questions if not q.text.startswith(("你好", "您好"))
-    }
-    best = max(worths, key=worths.__getitem__, default=None)
-    if not best or worths[best] <= 0:
-        return draft
-    return Draft(draft.text + best.text, tuple(dict.fromkeys(draft.sources + best.sources)))
 
 
 def _different(ranked: list[Draft], questions: list[Draft], action: str) -> list[Draft]:

@@ -1,8 +1,8 @@
 """Reply drafting on COVID-Dialogue and IMCS-21's acts.
 
-python -m tests.benchmarks.replies drafts [--model MODEL] [--folds 2]
+python -m tests.benchmarks.replies drafts [--model MODEL] [--folds 8]
 python -m tests.benchmarks.replies acts
-python -m tests.benchmarks.replies networks [--epochs 2]
+python -m tests.benchmarks.replies networks [--epochs 4]
 """
 
 import argparse
@@ -21,6 +21,7 @@ from ml.replies.acts import ActModel, read_acts
 from ml.replies.dialogue import as_line, exchanges, read_dialogues
 
 PARTS = 8
+STRETCH = 20
 
 
 def show(name, figures):
@@ -48,27 +49,52 @@ def nearest_replies(train, scored):
 
 def compare(name, predictor, train, scored):
     references = [example.target["text"] for example in scored]
-    show(f"{name} nearest", metrics.text_metrics(nearest_replies(train, scored), references, predictor.inspector.names))
+    nearest = metrics.text_metrics(nearest_replies(train, scored), references, predictor.inspector.names)
     started = time.process_time()
     figures = engine.evaluate(predictor, scored).metrics
-    show(f"{name} drafts", figures | {"cpu_seconds_each": (time.process_time() - started) / len(scored)})
+    figures["cpu_seconds_each"] = (time.process_time() - started) / len(scored)
+    show(f"{name} nearest", nearest)
+    show(f"{name} drafts", figures)
+    return {"nearest": nearest, "drafts": figures}
 
 
 def drafts(arguments):
     """On `dev`, then on parts of `train` as large as it, because one split says little here."""
     data = engine.read_dataset([arguments.data / "replies/covid-zh"])
-    compare(
-        "dev", folders.load(arguments.model) if arguments.model else trained(data, "retrieval"), data.train, data.dev
-    )
+    if arguments.model:
+        predictor = folders.load(arguments.model)
+        compare("dev", predictor, data.train, data.dev)
+        show("dev", unseen_perplexities(predictor, data))
+        return
+    compare("dev", trained(data, "retrieval"), data.train, data.dev)
     dialogues = read_dialogues(arguments.data / "replies/covid-zh/train.jsonl")
     numbered = [
         (number % PARTS, Example(as_line(turns), {"text": reply}))
         for number, dialogue in enumerate(dialogues)
         for turns, reply in exchanges(dialogue)
     ]
+    parts = []
     for part in range(PARTS - arguments.folds, PARTS):
         train, scored = ([example for its, example in numbered if (its == part) == held] for held in (False, True))
-        compare(f"part {part}", trained(Dataset(train), "retrieval"), train, scored)
+        parts.append(compare(f"part {part}", trained(Dataset(train), "retrieval"), train, scored))
+    for kind, first in parts[0].items() if parts else ():
+        show(f"mean {kind}", {name: np.mean([part[kind][name] for part in parts]) for name in first})
+
+
+def unseen_perplexities(predictor, data):
+    """Without the replies that recur in `train`, and then also without those that share a long stretch with one."""
+
+    def stretches(text):
+        return {text[at : at + STRETCH] for at in range(len(text) - STRETCH + 1)}
+
+    known = {example.target["text"] for example in data.train}
+    known_stretches = set().union(*map(stretches, known))
+    new = [example for example in data.dev if example.target["text"] not in known]
+    unlike = [example for example in new if known_stretches.isdisjoint(stretches(example.target["text"]))]
+    return {
+        name: {"replies": len(kept), "perplexity": engine.network_metrics(predictor, kept).get("perplexity")}
+        for name, kept in (("not_in_train", new), ("no_stretch_in_train", unlike))
+    }
 
 
 def acts(arguments):
@@ -89,6 +115,7 @@ def networks(arguments):
         predictor = trained(data, "combined", network=network, epochs=arguments.epochs)
         seconds = time.process_time() - started
         show(network, engine.network_metrics(predictor, data.dev) | {"cpu_seconds": seconds})
+        show(network, unseen_perplexities(predictor, data))
 
 
 if __name__ == "__main__":
@@ -96,7 +123,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["drafts", "acts", "networks"])
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--folds", type=int, default=2)
-    parser.add_argument("--epochs", default="2")
+    parser.add_argument("--folds", type=int, default=PARTS)
+    parser.add_argument("--epochs", default="4")
     given = parser.parse_args()
     {"drafts": drafts, "acts": acts, "networks": networks}[given.what](given)

@@ -10,14 +10,16 @@ from hypothesis import strategies as st
 
 from ml import folders
 from ml.contract import Dataset, Example, Run
-from ml.diversity import distinct
 from ml.messages import InputError
 from ml.replies import engine, metrics
+from ml.replies.composing import restatements
 from ml.replies.dialogue import Turn, as_line, exchanges, parse_transcript, transcript
 from ml.replies.findings import everyday_names
 from ml.replies.grounding import ground
 from ml.replies.knowledge import STARTER, MemoryGraph, Triple, read_triples
+from ml.replies.safety import Patient
 from ml.replies.wording import sentences
+from ml.text_metrics import distinct
 from tests.language_model import Reply, language_model
 
 SYMPTOMS = {"甲病": "发烧 皮疹 头痛 乏力", "乙病": "发烧 皮疹 乏力", "丙病": "发烧 腹泻 乏力", "丁病": "发烧 乏力"}
@@ -141,12 +143,36 @@ def test_approved_replies_come_back_without_what_belonged_to_their_patient(tmp_p
     loose, throat, other, urgent = predictor.predict(
         [line("拉肚子三天了"), line("嗓子疼"), line("膝盖疼"), line("拉肚子，还吐血")]
     )
-    assert loose["text"].startswith(APPROVED[0][1])
-    assert throat["text"].startswith("咽痛可以多喝温水。")
+    assert APPROVED[0][1] in loose["text"]
+    assert "咽痛可以多喝温水。" in throat["text"]
     assert not any(word in "".join(throat["drafts"]) for word in ("阿莫西林", "两片", "矿工", "张", "*", "138"))
     assert other["evidence"][0]["sources"] == ["Knowledge graph"]
     assert "腹泻" not in "".join(other["drafts"])
     assert urgent["flagged"] and all("急诊" in draft[:30] for draft in urgent["drafts"])
+
+
+def test_the_first_draft_greets_and_says_back_only_what_is_safe(tmp_path):
+    predictor = train(tmp_path, [("拉肚子两天了", "你好，建议注意补水，饮食清淡。")])
+    first, later = predictor.predict([line("我拉肚子三天了"), line("不舒服", "怎么了？", "拉肚子三天了")])
+    assert first["text"].startswith("您好，您说拉肚子三天了。建议注意补水，饮食清淡。")
+    assert first["evidence"][0]["sources"][:2] == ["Approved reply", "The patient's words"]
+    assert later["text"].startswith("您说拉肚子三天了。建议")
+
+    def said_back(text):
+        return list(
+            restatements(Patient(predictor.inspector, talk(text), ground(predictor.graph, talk(text))), talk(text))
+        )
+
+    assert said_back("咳嗽三天，吃了两片头孢") == said_back("咳嗽三天，电话13812345678") == ["您说咳嗽三天。"]
+    assert "您说咳嗽乏力。" not in said_back("没有发烧，咳嗽乏力")
+    assert not said_back("我妈咳嗽三天") + said_back("咳嗽会传染吗") + said_back("如果发烧的话")
+
+
+def test_advice_is_never_joined_to_advice_that_contradicts_it(tmp_path):
+    advice = ["建议尽快去医院呼吸科就诊。", "建议先在家休息观察。", "请多喝水。"]
+    (output,) = train(tmp_path, [("咳嗽", advice[n]) for n in (0, 0, 1, 1, 2, 2)]).predict([line("咳嗽")])
+    assert (advice[0] in output["text"]) != (advice[1] in output["text"])
+    assert advice[2] in output["text"]
 
 
 def test_record_wording_is_masked_and_stays_local(tmp_path):
