@@ -10,6 +10,7 @@ from safetensors.numpy import load_file, save_file
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.naive_bayes import ComplementNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
@@ -21,6 +22,7 @@ from ml.replies.wording import fold, is_question
 
 WEIGHTS, LABELS = "acts.safetensors", "acts.json"
 COST, BUCKETS, SHARPNESS = 0.3, 2**19, 3.5
+SMOOTHING = 0.1
 # Folds are made of runs of utterances, which mostly keeps a consultation together.
 FOLDS, FOLD_RUN = 5, 200
 MIN_FOR_CONTEXT, CONTEXT_EPOCHS = 2000, 15
@@ -57,7 +59,7 @@ def read_acts(file: Path) -> tuple[list[Turn], list[str]]:
 
 
 class ActModel:
-    """A linear SVM scores each utterance. A small network then corrects those scores from the utterances before it.
+    """A linear SVM scores each utterance. A small network corrects that, from naive Bayes and the utterances before.
 
     Character n-grams are hashed, so the model holds no wording. `columns` are the buckets seen in training.
     """
@@ -78,12 +80,16 @@ class ActModel:
             # The network must see scores as unsure as those of new utterances, so each is scored by the other folds.
             folds = np.arange(len(turns)) // FOLD_RUN % FOLDS
             scores = np.zeros((len(turns), len(names)), np.float32)
+            opinions = np.zeros_like(scores)
             for part in range(FOLDS):
                 run.report(Progress(gettext_noop("Learning what utterances do"), 0.05 * part / FOLDS))
-                weights = _fit_linear(features[folds != part], targets[folds != part], len(names), run.seed)
-                scores[folds == part] = _apply(features[folds == part], weights)
+                learnt, scored = (features[folds != part], targets[folds != part], len(names)), features[folds == part]
+                scores[folds == part] = _apply(scored, _fit_linear(*learnt, run.seed))
+                opinions[folds == part] = scored @ _fit_bayes(*learnt)
+            scale = 2 * opinions.std() or 1
+            arrays["bayes"] = _fit_bayes(features, targets, len(names)) / scale
             network = MLPClassifier((96,), alpha=0.01, learning_rate_init=0.002, random_state=run.seed)
-            history = _history(scores, turns)
+            history = _history(scores, opinions / scale, turns)
             for _ in range(CONTEXT_EPOCHS):
                 network.partial_fit(history, targets, classes=np.arange(len(names)))
             for name, weights, bias in zip(("hidden", "output"), network.coefs_, network.intercepts_, strict=True):
@@ -102,9 +108,11 @@ class ActModel:
 
     def label(self, turns: Sequence[Turn]) -> list[str]:
         """No label depends on a later utterance."""
-        scores = _apply(_counts(turns)[:, self.arrays["columns"]], self.arrays["linear"])
+        features = _counts(turns)[:, self.arrays["columns"]]
+        scores = _apply(features, self.arrays["linear"])
         if "hidden" in self.arrays:
-            scores = _apply(_apply(_history(scores, turns), self.arrays["hidden"]).clip(0), self.arrays["output"])
+            history = _history(scores, features @ self.arrays["bayes"], turns)
+            scores = _apply(_apply(history, self.arrays["hidden"]).clip(0), self.arrays["output"])
         return [self.labels[best] for best in scores.argmax(axis=1)]
 
 
@@ -117,6 +125,12 @@ def _fit_linear(features: sparse.csr_matrix, targets: np.ndarray, labels: int, s
     return weights
 
 
+def _fit_bayes(features: sparse.csr_matrix, targets: np.ndarray, labels: int) -> np.ndarray:
+    """A column for each label. It errs differently from the SVM, which is what the network gains by."""
+    bayes = ComplementNB(alpha=SMOOTHING).partial_fit(features, targets, classes=np.arange(labels))
+    return (bayes.feature_log_prob_ - bayes.feature_log_prob_.mean(axis=0)).T.astype(np.float32)
+
+
 def _apply(features: np.ndarray | sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
     return features @ weights[:-1] + weights[-1]
 
@@ -125,7 +139,7 @@ def _earlier(rows: np.ndarray, back: int) -> np.ndarray:
     return np.concatenate([np.zeros((back, *rows.shape[1:]), rows.dtype), rows])[: len(rows)]
 
 
-def _history(scores: np.ndarray, turns: Sequence[Turn]) -> np.ndarray:
+def _history(scores: np.ndarray, opinions: np.ndarray, turns: Sequence[Turn]) -> np.ndarray:
     chances = softmax(scores * SHARPNESS, axis=1)
     doctor = np.array([[turn.role == DOCTOR] for turn in turns])
     answers = doctor != _earlier(doctor, 1)
@@ -133,7 +147,7 @@ def _history(scores: np.ndarray, turns: Sequence[Turn]) -> np.ndarray:
     topic = sum(_earlier(chances, back) for back in range(4, 10)) / 3
     lengths = np.log1p([[len(turn.text)] for turn in turns]) / 3
     columns = [scores, chances, previous * answers, previous * ~answers, _earlier(chances, 2), _earlier(chances, 3)]
-    return np.hstack([*columns, topic, doctor, answers, lengths], dtype=np.float32)
+    return np.hstack([*columns, opinions, topic, doctor, answers, lengths], dtype=np.float32)
 
 
 def _counts(turns: Sequence[Turn]) -> sparse.csr_matrix:
