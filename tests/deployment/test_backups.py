@@ -60,7 +60,8 @@ def test_backups_made_while_people_work_move_everything_to_postgresql_and_back(u
 
 def test_what_cannot_be_backed_up_or_restored_is_refused_and_changes_nothing(tmp_path):
     site, whole = embedded(tmp_path), (RELEASES[0] / "backup.zip").read_bytes()
-    (tmp_path / "damaged.zip").write_bytes(whole[:200_000] + bytes(100) + whole[200_100:])
+    middle = len(whole) // 2
+    (tmp_path / "damaged.zip").write_bytes(whole[:middle] + bytes(100) + whole[middle + 100 :])
     with zipfile.ZipFile(tmp_path / "newer.zip", "w") as archive:
         archive.writestr("manifest.json", json.dumps({"migrations": [["review", "9999_future"]]}))
     assert "no installation here" in site.manage("backup", "empty.zip", check=False).stderr
