@@ -61,9 +61,7 @@ def check_file(path: Path) -> None:
     if size == 0:
         raise limits.empty()
     if size > MAX_FILE_BYTES:
-        raise InputError(
-            gettext_noop("The file is larger than %(limit)s MB. Split it up."), limit=MAX_FILE_BYTES // limits.MEGABYTE
-        )
+        raise limits.too_large()
     if file_format(path) == "xlsx":
         with path.open("rb") as file, package.opened(file):
             pass

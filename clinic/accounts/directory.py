@@ -1,6 +1,7 @@
 """Sign-in against LDAP or Active Directory, which vouches for a name and a password and for nothing else."""
 
 import logging
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -46,7 +47,7 @@ class DirectoryBackend(ModelBackend):
 
 
 def _is_username(text: str) -> bool:
-    return bool(User.username_validator.regex.search(text))
+    return bool(re.search(User.username_validator.regex, text))
 
 
 def _name_of(username: str, password: str) -> str | None:

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from clinic.bulk import chunks
 from clinic.records.layouts import Column, Layout
-from clinic.records.values import Standard, Value, _status, values_of
+from clinic.records.values import Standard, Value, status_of, values_of
 from clinic.review.actions.items import item_key
 from clinic.review.handlers import Suggester
 from clinic.review.models import Item, Label, Track
@@ -65,7 +65,7 @@ def _predicted(track: Track, wordings: Mapping[str, str]) -> dict[str, Value]:
         values[item.key] = Value(
             track=track.pk,
             text=item.text,
-            status=_status(state, None, bool(terms)),
+            status=status_of(state, None, bool(terms)),
             terms=terms if state in SETTLED_STATES else (),
             suggested=() if state in SETTLED_STATES else terms,
             confidence=answer.output.get("confidence"),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Any, cast
 
-from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, register_converter
 from django.urls.converters import IntConverter
 from django.utils import translation
@@ -26,6 +26,7 @@ from clinic.accounts.roles import Permission
 from clinic.api.errors import TooLarge
 from clinic.api.parsers import MAX_JSON_BYTES, BoundedJSONParser
 from clinic.api.shapes import Input, Refusal, Unfinished
+from clinic.web.errors import refusal
 from clinic.web.middleware import FORM_BYTES
 from ml.formats.limits import MAX_FILE_BYTES, MEGABYTE
 
@@ -162,8 +163,8 @@ def route(pattern: str, **operations: Callable[..., Any]) -> URLPattern:
 
 @public
 @csrf_exempt
-def nothing_here(request: HttpRequest, rest: str) -> JsonResponse:
+def nothing_here(request: HttpRequest, rest: str) -> HttpResponseBase:
     """Not the pages' 404, and no redirect for a missing slash, which would turn a POST into a GET."""
     with translation.override(translation.get_language_from_request(request)):
         message = _("There is no such operation. Addresses end with a slash, and /api/docs/ lists them.")
-    return JsonResponse({"error": message, "fields": {}}, status=404, json_dumps_params={"ensure_ascii": False})
+    return refusal(request, message, 404)

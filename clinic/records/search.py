@@ -19,7 +19,7 @@ def search_records(upload: Upload, query: str) -> QuerySet[Record]:
     # Ignoring case is several times slower, and Chinese has none.
     matching = Q(text__contains=query) if query.lower() == query.upper() else Q(text__icontains=query)
     if items := _items_meaning(query):
-        matching |= Exists(Mention.objects.filter(record=OuterRef("pk"), item__in=items))
+        matching |= Q(Exists(Mention.objects.filter(record=OuterRef("pk"), item__in=items)))
     return records.filter(matching | Q(identifier=query))
 
 

@@ -73,7 +73,7 @@ def values_of(items: QuerySet[Item]) -> dict[int, Value]:
         values[row["pk"]] = Value(
             track=row["track"],
             text=row["text"],
-            status=_status(row["state"], row["decision__kind"], bool(terms)),
+            status=status_of(row["state"], row["decision__kind"], bool(terms)),
             terms=terms if settled else (),
             suggested=() if settled else terms,
             confidence=None if confirmed else row["suggestion__output__confidence"],
@@ -93,7 +93,7 @@ def term_frequencies(counted: Iterable[tuple[Value, int]]) -> dict[int, Counter[
     return frequencies
 
 
-def _status(state: str, decision_kind: str | None, has_terms: bool) -> str:
+def status_of(state: str, decision_kind: str | None, has_terms: bool) -> str:
     if state not in SETTLED_STATES:
         return State.FLAGGED
     if state == State.CONFIRMED:

@@ -1,12 +1,14 @@
 """Error pages. They touch no database, so they also work when it is down."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 
 def refusal(request: HttpRequest, message: str, status: int) -> HttpResponse:
     """htmx requests get plain text, which the page shows without disturbing what the user has entered."""
+    if request.path.startswith("/api/v1/"):
+        return JsonResponse({"error": message, "fields": {}}, status=status, json_dumps_params={"ensure_ascii": False})
     if request.headers.get("HX-Request"):
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
     return HttpResponse(render_to_string("error.html", {"message": message, "status": status}), status=status)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from clinic.errors import translate
 from ml import tables
-from ml.formats.limits import MEGABYTE
+from ml.formats import limits
 from ml.messages import InputError
 
 F = TypeVar("F", bound=forms.BaseForm)
@@ -23,7 +23,7 @@ class Renderer(TemplatesSetting):
 
 
 def too_large(limit: int) -> str:
-    return _("The file is larger than %(limit)s MB. Split it up.") % {"limit": limit // MEGABYTE}
+    return translate(limits.too_large(limit))
 
 
 class SheetField(forms.FileField):

@@ -31,6 +31,10 @@ def check_extent(rows: int, columns: int, cells_held: int = 0) -> None:
         )
 
 
+def too_large(limit: int = MAX_FILE_BYTES) -> InputError:
+    return InputError(gettext_noop("The file is larger than %(limit)s MB. Split it up."), limit=limit // MEGABYTE)
+
+
 def damaged() -> InputError:
     return InputError(
         gettext_noop("The file is damaged or is not an Excel workbook. Open it in Excel and save it again as .xlsx.")

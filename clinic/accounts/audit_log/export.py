@@ -31,7 +31,8 @@ def as_csv(*, actor: User, **filters: Any) -> Iterator[str]:
     wording, zone = Wording(), timezone.get_current_timezone()
     stored = found.values_list("pk", "created", "actor", "action", "subject", "detail").iterator(CHUNK_ROWS)
     rows = (
-        (pk, created.astimezone(zone).isoformat(" ", "seconds"), *wording.of(*rest)) for pk, created, *rest in stored
+        (pk, created.astimezone(zone).isoformat(" ", "seconds"), *wording.of(person, action, subject, detail))
+        for pk, created, person, action, subject, detail in stored
     )
     header = ("#", _("Time"), _("Person"), _("Event"), _("Subject"), _("Details"))
     return chain(["\ufeff", _lines([header])], map(_lines, chunks(rows, CHUNK_ROWS)))

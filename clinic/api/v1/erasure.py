@@ -14,7 +14,7 @@ from clinic.jobs.models import latest_job
 from clinic.records import holdings
 from clinic.records.erasure import actions
 from clinic.records.erasure.actions import MAY_ERASE
-from clinic.records.erasure.views import PatientForm, _described, own_holding
+from clinic.records.erasure.views import PatientForm, described, own_holding
 from clinic.records.models import Erasure
 
 
@@ -105,7 +105,7 @@ def settled(request: Call, erasure: Erasure) -> Erasure:
     kind = "find_patient" if erasure.status == Erasure.Status.SEARCHING else "erase"
     finish(request, latest_job(kind, erasure.pk), "erasure", erasure.pk)
     erasure = _visible(request, erasure.pk)
-    vars(erasure)["described"] = _described(request.user, erasure.findings)
+    vars(erasure)["described"] = described(request.user, erasure.findings)
     return erasure
 
 

@@ -58,7 +58,7 @@ def erasure(request: Request, erasure_id: int) -> HttpResponse:
         "keeper": KEEPERS.get(erasure.kind),
         "job": latest_job("find_patient" if searching else "erase", erasure.pk),
         "choosing": erasure.status == Erasure.Status.FOUND and erasure.actor_id == request.user.pk,
-        "findings": _described(request.user, erasure.findings),
+        "findings": described(request.user, erasure.findings),
         "existing": set(named.values_list("pk", flat=True)),
     }
     return render(request, "records/erasure.html", context)
@@ -79,7 +79,7 @@ def announce(request: Request, erasure: Erasure) -> None:
         messages.success(request, _("Erased. No model version learnt from it."))
 
 
-def _described(user: User, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def described(user: User, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A file's name may be a patient's, so it is shown only to those who may open the file."""
     owners = User.objects.in_bulk({found["owner"] for found in findings})
     opened = {

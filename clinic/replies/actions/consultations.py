@@ -27,6 +27,7 @@ from clinic.review.actions.items import digest, ensure_items, is_held_out, lock
 from clinic.review.models import Item
 from ml import tables
 from ml.contract import Json
+from ml.formats import limits
 from ml.identifiers import mask
 from ml.messages import InputError, gettext_noop
 from ml.replies.dangers import find_dangers
@@ -66,8 +67,7 @@ def import_consultations(*, actor: User, file: File, cleared: bool) -> Job:
     if Path(base_name(file)).suffix.lower() != ".jsonl":
         stored = store_sheet(file)
     elif file.size > tables.MAX_FILE_BYTES:
-        limit = tables.MAX_FILE_BYTES // 2**20
-        raise InputError(gettext_noop("The file is larger than %(limit)s MB. Split it up."), limit=limit)
+        raise limits.too_large()
     else:
         stored = store(file, ".jsonl")
     with transaction.atomic():

@@ -1,6 +1,5 @@
 import shutil
 from argparse import ArgumentParser
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,10 @@ from clinic.home.command import InstalledCommand, finish, track_named
 from clinic.jobs.models import latest_job
 from clinic.records import actions
 from clinic.records.exporting import export_path
-from clinic.records.layouts import Column, Layout, column_titles, guess_layout
+from clinic.records.layouts import Layout
 from clinic.records.models import Splitting, Upload
+from clinic.records.naming import named_layout
 from clinic.records.summary import coverage_by_track
-from ml.tables import header_key
 
 
 class Command(InstalledCommand):
@@ -82,15 +81,7 @@ def _layout(sheets: dict[str, list[list[str]]], options: dict[str, Any]) -> Layo
         for splitting, pairs in ((Splitting.LIST, options["column"]), (Splitting.WHOLE, options["whole"]))
         for header, _, vocabulary in (pair.partition("=") for pair in pairs)
     ] + [(header, Splitting.NARRATIVE, None) for header in options["text"]]
-    guess = guess_layout(sheets, options["sheet"], options["header_row"], [header for header, *_ in named])
-    titles = column_titles(sheets[guess.sheet], guess.header_row)
-    keys = [header_key(title) for title in titles]
-    columns = []
-    for header, splitting, track in named:
-        if keys.count(header_key(header)) != 1:
-            raise CommandError(f"Sheet {guess.sheet} does not have exactly one column {header!r}.")
-        index = keys.index(header_key(header))
-        columns.append(Column(index, titles[index], splitting, track))
-    if not (columns or guess.columns):
+    layout = named_layout(sheets, options["sheet"], options["header_row"], named)
+    if not layout.columns:
         raise CommandError("No header such as 症状, 证型 or 治法 was found. Name the columns with --column.")
-    return replace(guess, columns=sorted(columns, key=lambda column: column.index) or guess.columns)
+    return layout

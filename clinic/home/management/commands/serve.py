@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 RESTART_SECONDS = 1
 STOP_SECONDS = 10
+WORKER_NICENESS = 8
 
 
 class Command(InstalledCommand):
@@ -51,7 +52,11 @@ class Command(InstalledCommand):
             shared, more = (
                 ([listener.fileno()], {"PROMETHEUS_MULTIPROC_DIR": counts.name}) if command is web else ([], {})
             )
-            return subprocess.Popen([sys.executable, "-P", "-m", *command], env=environment | more, pass_fds=shared)
+            child = subprocess.Popen([sys.executable, "-P", "-m", *command], env=environment | more, pass_fds=shared)
+            if command is not web:
+                # When the cores are all busy, a person waiting for a page goes first.
+                os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + WORKER_NICENESS)
+            return child
 
         stopping = threading.Event()
         for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
