@@ -15,22 +15,28 @@ from clinic.cases import actions as cases
 from clinic.jobs.models import Job
 from clinic.jobs.work import run_here
 from clinic.records import actions as records
+from clinic.records import holdings
 from clinic.records import layouts as record_layouts
+from clinic.records.models import Holding
 from clinic.replies.actions import consultations
 from clinic.review.actions.decisions import Verdict, decide
 from clinic.review.models import Decision, State, Track, Vocabulary
 from clinic.scoring import actions as studies
 from clinic.scoring.models import Choice, Study
 from clinic.simplify.actions import passages
+from clinic.simplify.drafts import current_rows
 from clinic.staging import actions as staging
 from clinic.staging import layouts as staging_layouts
+from clinic.staging.models import enabled_track
+from clinic.staging.stages import group_of
 from ml.simplify.predictor import DEFAULT_LEVEL
 
 ACCOUNTS = {
-    "demo": ("演示（全部角色）", Role.values),
+    "demo": ("演示用户", Role.values),
     "demo-doctor": ("演示医生", [Role.DOCTOR]),
     "demo-researcher": ("演示研究员", [Role.RESEARCHER]),
     "demo-expert": ("演示专家", [Role.EXPERT]),
+    "demo-admin": ("演示管理员", [Role.ADMIN]),
 }
 
 
@@ -54,22 +60,22 @@ def open_accounts(password: str) -> dict[str, User]:
 
 
 def load(users: dict[str, User], *, train_cases: bool) -> None:
-    owner = users["demo"]
-    _terms(owner, users["demo-doctor"])
-    _staging(owner)
-    with _sample("demo/passages.tsv", "演示文本.tsv") as file:
-        passages.upload(actor=owner, file=file, level=DEFAULT_LEVEL, cleared=True)
+    owner, doctor = users["demo"], users["demo-doctor"]
+    uploads = [_terms(owner, doctor), _staging(owner, doctor), _plain_language(owner, doctor)]
     with _sample("demo/consultations.tsv", "演示问诊.tsv") as file:
         consultations.import_consultations(actor=owner, file=file, cleared=True)
     _studies(owner, [owner, users["demo-expert"]])
     with _sample("lung-cancer-cases.tsv", "演示病例.tsv") as file:
         corpus = cases.create_corpus(actor=owner, name="肺癌演示", file=file, dictionary=None, model_written=True)
     _run_jobs()
+    for upload in [*uploads, corpus]:
+        holdings.share(actor=owner, holding=upload, users=[users["demo-researcher"]])
     if train_cases:
+        cases.find_words(actor=owner, corpus=corpus)
         cases.train_first_model(actor=owner, corpus=corpus)
 
 
-def _terms(owner: User, doctor: User) -> None:
+def _terms(owner: User, doctor: User) -> Holding:
     with _sample("sample.xlsx", "演示病历.xlsx") as file:
         upload = records.upload_file(actor=owner, file=file, cleared=True)
     _run_jobs()
@@ -81,14 +87,35 @@ def _terms(owner: User, doctor: User) -> None:
         surest = track.items.filter(state=State.FLAGGED).order_by("-suggestion__output__confidence")[:3]
         if verdicts := [Verdict(i.pk, None, i.suggestion_id, i.suggestion.labels) for i in surest if i.suggestion]:
             decide(actor=doctor, track=track, verdicts=verdicts)
+    upload.refresh_from_db()
+    return upload
 
 
-def _staging(owner: User) -> None:
+def _staging(owner: User, doctor: User) -> Holding:
     with _sample("staging-sample.csv", "演示分期.csv") as file:
         source = staging.upload_sheet(actor=owner, file=file, cleared=True)
     _run_jobs()
     source.refresh_from_db()
     staging.start_import(actor=owner, source=source, layout=staging_layouts.guess_layout(dict(source.preview or [])))
+    _run_jobs()
+    for item in enabled_track().items.filter(suggestion__output__flagged=False).order_by("pk")[:3]:
+        assert item.suggestion
+        output = item.suggestion.output
+        choice = {letter: output[letter] or "" for letter in "tnm"} | {"group": group_of(output)}
+        staging.confirm(actor=doctor, item=item, seen=None, shown=item.suggestion_id, choice=choice)
+    source.refresh_from_db()
+    return source
+
+
+def _plain_language(owner: User, doctor: User) -> Holding:
+    """One passage is approved, so that there is a handout to print."""
+    with _sample("demo/passages.tsv", "演示文本.tsv") as file:
+        source = passages.upload(actor=owner, file=file, level=DEFAULT_LEVEL, cleared=True)
+    _run_jobs()
+    passage = source.passages.earliest("pk")
+    texts, shown = [row["text"] for row in current_rows(passage.item)], passage.item.suggestion_id
+    passages.approve(actor=doctor, passage=passage, texts=texts, seen=None, shown=shown, acknowledged=True)
+    return source
 
 
 def _studies(owner: User, raters: list[User]) -> None:

@@ -12,7 +12,9 @@ class Command(InstalledCommand):
     help = "Fill an unused data folder with a demonstration. Run again, it only gives its accounts a new password."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--no-training", action="store_true", help="leave the case generator untrained")
+        parser.add_argument(
+            "--no-training", action="store_true", help="queue neither word finding nor the case generator's training"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         # Made-up decisions must never train a model that a hospital relies on.
@@ -21,5 +23,8 @@ class Command(InstalledCommand):
         password = secrets.token_urlsafe(12)
         users = demo.open_accounts(password)
         if not users["demo"].uploads.exists():
+            self.stdout.write("正在载入演示数据 Loading the demonstration…")
             demo.load(users, train_cases=not options["no_training"])
         self.stdout.write(f"演示账号 Accounts: {', '.join(users)}\n密码 Password: {password}")
+        self.stdout.write("下一步：启动服务，用 demo 登录 Next: `make run` or `xinglin serve`, and sign in as demo.")
+        self.stdout.write("真实数据请使用另一个数据目录 For real work, point XINGLIN_DATA at another folder.")
