@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import SetPasswordForm, UserCreationForm, UsernameField
 from django.http import HttpRequest
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from clinic.accounts.models import User
@@ -10,10 +11,18 @@ from clinic.accounts.roles import Role
 from clinic.accounts.signing_in import check_password
 from clinic.web.forms import refusals_on
 
+DUTIES = {
+    Role.RESEARCHER: _("uploads and exports records, and runs studies"),
+    Role.DOCTOR: _("reviews terms, stages, texts and replies"),
+    Role.EXPERT: _("rates texts blind"),
+    Role.ADMIN: _("manages users and models, and can do what a researcher does"),
+}
+
 
 def _roles_field(required: bool) -> forms.Field:
+    choices = [(role.value, format_lazy("{} · {}", role.label, DUTIES[role])) for role in Role]
     widget = forms.CheckboxSelectMultiple
-    return forms.MultipleChoiceField(label=_("Roles"), choices=Role.choices, widget=widget, required=required)
+    return forms.MultipleChoiceField(label=_("Roles"), choices=choices, widget=widget, required=required)
 
 
 def _password_field(label: Any) -> forms.Field:
