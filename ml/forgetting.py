@@ -43,7 +43,9 @@ def _trim_replies(folder: Path, examples: Sequence[Example]) -> None:
         return
     texts = {"".join(sentences(mask(example.target.get("text", "").strip()))) for example in examples}
     if kept := [number for number, reply in enumerate(library.replies) if reply.text in texts]:
-        Library([library.replies[number] for number in kept], library.idf, library.index[:, kept]).save(folder)
+        pairs = {text[at : at + 2] for text in texts for at in range(len(text))}
+        stock = {pair: cost for pair, cost in library.stock.items() if pair in pairs}
+        Library([library.replies[number] for number in kept], library.idf, library.index[:, kept], stock).save(folder)
     else:
         for name in (INDEX, REPLIES):
             (folder / name).unlink()

@@ -10,9 +10,11 @@ from ml.replies.wording import fold
 TEMPERATURE = 0.1
 PAIR_WORTH = 3.3
 # Doctors repeat the patient's words more often than other patients' replies show, and her words keep a draft specific.
-ECHO = 0.11
+ECHO = 0.07
 # What each character must earn. It makes drafts about as long as doctors' replies.
-CHARACTER_COST = 0.26
+CHARACTER_COST = 0.14
+# Agreement alone gives every patient the same few phrases, so a pair that rehearsed drafts held costs up to this more.
+STOCK_COST = 0.15
 MAX_OVERLAP = 0.5
 
 Gram = tuple[str, int]
@@ -31,6 +33,11 @@ def alike(first: str, second: str) -> bool:
     return len(one & other) > MAX_OVERLAP * min(len(one), len(other))
 
 
+def stock_costs(drafts: Iterable[str]) -> dict[str, float]:
+    spread = Counter(gram for draft in drafts for gram, nth in grams(draft) if len(gram) == 2 and not nth)
+    return {pair: STOCK_COST * (1 - math.exp(-count)) for pair, count in sorted(spread.items())}
+
+
 def shares(similarities: Iterable[float]) -> list[float]:
     weights = [math.exp(similarity / TEMPERATURE) for similarity in similarities]
     total = sum(weights)
@@ -38,8 +45,9 @@ def shares(similarities: Iterable[float]) -> list[float]:
 
 
 class Consensus:
-    def __init__(self, replies: Iterable[tuple[str, float]], patient_words: str) -> None:
+    def __init__(self, replies: Iterable[tuple[str, float]], patient_words: str, stock: dict[str, float]) -> None:
         """Each reply comes with its share of the vote."""
+        self.stock = stock
         self.chances: dict[Gram, float] = defaultdict(float)
         for text, share in replies:
             for gram in grams(text):
@@ -51,4 +59,4 @@ class Consensus:
         """What `text` adds to a draft that already holds `beside`."""
         added = grams.__wrapped__(beside + text) - grams(beside) if beside else grams(text)
         earned = math.fsum(self.chances.get(gram, 0) * (PAIR_WORTH if len(gram[0]) == 2 else 1) for gram in added)
-        return earned - CHARACTER_COST * len(text)
+        return earned - math.fsum(self.stock.get(gram, 0) for gram, _ in added) - CHARACTER_COST * len(text)

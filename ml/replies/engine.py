@@ -14,7 +14,8 @@ from ml.identifiers import mask
 from ml.messages import InputError, gettext_noop
 from ml.replies import metrics
 from ml.replies.acts import ActModel, action_of, guess_action, read_acts
-from ml.replies.dialogue import ACTIONS, DOCTOR, Turn, read_exchanges, read_turns
+from ml.replies.consensus import stock_costs
+from ml.replies.dialogue import ACTIONS, DOCTOR, Turn, as_line, read_exchanges, read_turns
 from ml.replies.grounding import given_grounding, ground
 from ml.replies.knowledge import STARTER, MemoryGraph, Triple, read_triples
 from ml.replies.library import Exchange, Library
@@ -24,6 +25,7 @@ GRAPH = "graph.json"
 MAX_REPLIES = 50_000
 MIN_FOR_NETWORK = 20
 HELD_OUT_ONE_IN, MAX_HELD_OUT = 20, 600
+REHEARSED_ONE_IN, MAX_REHEARSED, MAX_REHEARSAL_REPLIES = 8, 400, 5000
 READING = gettext_noop("Reading the consultations")
 
 
@@ -62,7 +64,7 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
 
     exchanges = _exchanges(data.train[-MAX_REPLIES:], acts, run)
     if exchanges:
-        Library.of(exchanges).save(folder)
+        Library.of(exchanges, _rehearse(exchanges[-MAX_REHEARSAL_REPLIES:], triples, run)).save(folder)
     summary: Json = {"metrics": {"replies": len(exchanges)}, "notes": []}
     if run.method == "combined" and len(exchanges) < MIN_FOR_NETWORK:
         summary["notes"].append(gettext_noop("There are fewer than 20 replies, so the dialogue model was not trained."))
@@ -70,6 +72,20 @@ def train(data: Dataset, folder: Path, run: Run) -> Json:
         dev = _exchanges(data.dev, acts, run)
         summary["metrics"] |= _train_network(exchanges, dev, utterances, MemoryGraph(triples), folder, run)
     return summary
+
+
+def _rehearse(exchanges: list[Exchange], triples: list[Triple], run: Run) -> dict[str, float]:
+    """Drafts for some consultations from the replies to the others, to learn which phrases would be overused."""
+    rehearsed = [exchange for exchange in exchanges if _is_held_out(exchange.turns, REHEARSED_ONE_IN)]
+    others = [exchange for exchange in exchanges if not _is_held_out(exchange.turns, REHEARSED_ONE_IN)]
+    if not (rehearsed and others):
+        return {}
+    predictor, drafts = ReplyPredictor(MemoryGraph(triples), Library.of(others, {})), []
+    for turns, _, _, grounding in rehearsed[-MAX_REHEARSED:]:
+        run.report(Progress(READING, 0.05))
+        (output,) = predictor.predict([as_line(turns) | ({"grounding": grounding.to_json()} if grounding else {})])
+        drafts.append(output["text"])
+    return stock_costs(drafts)
 
 
 def _train_network(
@@ -159,5 +175,5 @@ def _exchanges(examples: Sequence[Example], acts: ActModel | None, run: Run | No
     return [e if e.action in ACTIONS else e._replace(action=guess) for e, guess in zip(found, guesses, strict=True)]
 
 
-def _is_held_out(turns: Sequence[Turn]) -> bool:
-    return zlib.crc32(turns[0].text.encode()) % HELD_OUT_ONE_IN == 0
+def _is_held_out(turns: Sequence[Turn], one_in: int = HELD_OUT_ONE_IN) -> bool:
+    return zlib.crc32(turns[0].text.encode()) % one_in == 0

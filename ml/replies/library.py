@@ -48,32 +48,34 @@ class Reply(NamedTuple):
 
 
 class Library:
-    """`index` has a row for each bucket and a column for each reply."""
+    """`index` has a row for each bucket and a column for each reply. `stock` is what overused wording costs."""
 
-    def __init__(self, replies: list[Reply], idf: np.ndarray, index: sparse.csr_matrix) -> None:
-        self.replies, self.idf, self.index = replies, idf, index
+    def __init__(
+        self, replies: list[Reply], idf: np.ndarray, index: sparse.csr_matrix, stock: dict[str, float]
+    ) -> None:
+        self.replies, self.idf, self.index, self.stock = replies, idf, index, stock
 
     @classmethod
-    def of(cls, exchanges: Sequence[Exchange]) -> "Library":
+    def of(cls, exchanges: Sequence[Exchange], stock: dict[str, float]) -> "Library":
         counts = _counts([exchange.turns for exchange in exchanges])
         spread = np.stack([np.bincount(view.indices, minlength=BUCKETS) for view in counts])
         idf = np.log((len(exchanges) + 2) / (spread + 1)).astype(np.float32)
-        return cls(_replies(exchanges), idf, _vectors(counts, idf).T.tocsr())
+        return cls(_replies(exchanges), idf, _vectors(counts, idf).T.tocsr(), stock)
 
     @classmethod
     def load(cls, folder: Path) -> "Library | None":
         if not (folder / REPLIES).exists():
             return None
         stored, arrays = json.loads((folder / REPLIES).read_bytes()), load_file(folder / INDEX)
-        replies = [Reply([Sentence(*sentence) for sentence in parts], action) for parts, action in stored]
+        replies = [Reply([Sentence(*sentence) for sentence in parts], action) for parts, action in stored["replies"]]
         shape = (arrays["idf"].size, len(replies))
-        return cls(
-            replies, arrays["idf"], sparse.csr_matrix((arrays["data"], arrays["indices"], arrays["starts"]), shape)
-        )
+        index = sparse.csr_matrix((arrays["data"], arrays["indices"], arrays["starts"]), shape)
+        return cls(replies, arrays["idf"], index, stored["stock"])
 
     def save(self, folder: Path) -> None:
         (folder / LOCAL).mkdir(exist_ok=True)
-        (folder / REPLIES).write_text(json.dumps(self.replies, ensure_ascii=False), encoding="utf-8")
+        stored = {"replies": self.replies, "stock": self.stock}
+        (folder / REPLIES).write_text(json.dumps(stored, ensure_ascii=False), encoding="utf-8")
         arrays = {"data": self.index.data, "indices": self.index.indices, "starts": self.index.indptr}
         save_file({"idf": self.idf, **arrays}, folder / INDEX)
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 DRAFTS = 3
 # Many neighbours vote, but only the nearest lend their words.
-LENDERS = 18
+LENDERS = 60
 # The graph's best question votes like a reply this similar, so it leads when no past consultation is like this one.
 QUESTION_SIMILARITY = 0.15
 SHORTEST_DRAFT = 8
@@ -130,7 +130,8 @@ class ReplyPredictor:
         passages = [Draft(text, (source,)) for reply, source in written for text in sieve.passages(reply)]
         candidates = list(dict.fromkeys([*questions[:1], *passages]))
 
-        consensus = Consensus([(text, share) for (text, _, _), share in weighed], last_message(turns))
+        stock = self.library.stock if self.library else {}
+        consensus = Consensus([(text, share) for (text, _, _), share in weighed], last_message(turns), stock)
         ranked = [draft for draft in candidates if sieve.thanked or len(draft.text) >= SHORTEST_DRAFT]
         ranked.sort(key=lambda draft: -consensus.worth(draft.text))
         if ranked and ranked[0] not in questions:

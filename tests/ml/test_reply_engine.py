@@ -13,6 +13,7 @@ from ml.contract import Dataset, Example, Run
 from ml.messages import InputError
 from ml.replies import engine, metrics
 from ml.replies.composing import restatements
+from ml.replies.consensus import Consensus
 from ml.replies.dialogue import Turn, as_line, exchanges, parse_transcript, transcript
 from ml.replies.findings import everyday_names
 from ml.replies.grounding import ground
@@ -173,6 +174,14 @@ def test_advice_is_never_joined_to_advice_that_contradicts_it(tmp_path):
     (output,) = train(tmp_path, [("咳嗽", advice[n]) for n in (0, 0, 1, 1, 2, 2)]).predict([line("咳嗽")])
     assert (advice[0] in output["text"]) != (advice[1] in output["text"])
     assert advice[2] in output["text"]
+
+
+def test_rehearsal_makes_overused_wording_cost_more(tmp_path):
+    predictor = train(tmp_path, [(f"咳嗽{days}天", "建议多喝温水，注意休息。") for days in range(40)])
+    stock = predictor.library.stock
+    replies = [("建议多喝温水。", 0.5), ("建议开窗通风。", 0.5)]
+    assert Consensus(replies, "", stock).worth(replies[0][0]) < Consensus(replies, "", stock).worth(replies[1][0])
+    assert "建议多喝温水" in predictor.predict([line("咳嗽")])[0]["text"]
 
 
 def test_record_wording_is_masked_and_stays_local(tmp_path):
