@@ -178,6 +178,7 @@ def test_temperatures_however_they_are_written():
 
 def test_an_all_clear_needs_a_condition_that_names_a_finding():
     assert heard("如果没有发热，可以不用去医院。")
+    assert not heard("轻症可以自己好。")
     assert not heard("如果不放心，也不用去医院。")
 
 
