@@ -1,4 +1,3 @@
-import os
 import socket
 from io import StringIO
 
@@ -8,6 +7,7 @@ from django.core.management import call_command
 from clinic.accounts.directory import DirectoryBackend
 from clinic.accounts.models import people
 from tests.clinic.sign_in_steps import is_in, logged, new_password, sign_in
+from tests.programs import needs
 from tests.slapd import BASE, SLAPD, password_of, slapd
 
 HER_PASSWORD = password_of("wang")
@@ -15,9 +15,7 @@ HER_PASSWORD = password_of("wang")
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    if not SLAPD:
-        assert not os.environ.get("CI"), "CI must run the directory tests"
-        pytest.skip("slapd is not installed")
+    needs("slapd", SLAPD)
     with slapd(tmp_path_factory.mktemp("slapd")) as running:
         yield running
 

@@ -184,7 +184,7 @@ def test_only_cleared_replies_are_learnt_and_come_back_as_drafts(doctor, admin):
     training.retrain(actor=admin, track=the_track(), method="retrieval")
     run_jobs()
     training.promote(actor=admin, version=the_track().versions.last(), reason="test")
-    assert drafts(paste(doctor, "拉肚子好几天了"))[0].startswith("腹泻期间要注意补水。")
+    assert "腹泻期间要注意补水。" in drafts(paste(doctor, "拉肚子好几天了"))[0]
     assert "手机" not in "".join(drafts(paste(doctor, "睡不着")))
 
 

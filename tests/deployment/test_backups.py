@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from tests.installation import ROOT, Installation
+from tests.programs import needs_servers
 from tests.services import services
 
 RELEASES = sorted(facts.parent for facts in (ROOT / "tests/fixtures").glob("*/facts.json"))
@@ -45,6 +46,7 @@ def test_a_stored_backup_restores(release, tmp_path):
 
 
 def test_backups_made_while_people_work_move_everything_to_postgresql_and_back(upgraded, tmp_path):
+    needs_servers()
     first, last = embedded(tmp_path / "first"), embedded(tmp_path / "last")
     shutil.copytree(upgraded.folder / "data", first.folder / "data")
     original = first.call(f"{STEPS}:back_up_an_older_schema", tmp_path / "sqlite.zip")

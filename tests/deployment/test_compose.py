@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.deployment.native_compose import DOCKER, SERVICES, NativeCompose
 from tests.installation import Installation
 from tests.main_job import SecureWebUser, check_main_job
+from tests.programs import needs_servers
 from tests.services import wait_for
 
 SECRET_WORDS = "zhangsan-has-cancer"
@@ -25,6 +26,7 @@ SECRET_WORDS = "zhangsan-has-cancer"
 
 @pytest.fixture(scope="module")
 def stack():
+    needs_servers()
     with tempfile.TemporaryDirectory(prefix="xinglin-compose-") as folder:
         stack = NativeCompose(folder)
         try:
