@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import SetPasswordForm, UserCreationForm, UsernameField
+from django.contrib.auth.forms import SetPasswordForm, SetPasswordMixin, UserCreationForm, UsernameField
 from django.http import HttpRequest
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
@@ -30,7 +30,20 @@ def _password_field(label: Any) -> forms.Field:
     return forms.CharField(label=label, strip=False, max_length=1000, widget=widget)
 
 
-class AccountForm(UserCreationForm):
+class PasswordRules(SetPasswordMixin, forms.BaseForm):
+    def validate_password_for_user(self, user: Any, password_field_name: str = "password2") -> None:
+        """Django's own message about a short password has no Chinese."""
+        super().validate_password_for_user(user, password_field_name)
+        for error in self.errors.as_data().get(password_field_name, []):
+            if error.code == "password_too_short":
+                error.message = _("The password is too short.")
+
+
+class NewPasswordForm(PasswordRules, SetPasswordForm):
+    pass
+
+
+class AccountForm(PasswordRules, UserCreationForm):
     class Meta:
         model = User
         fields = ("username", "name")
@@ -66,7 +79,7 @@ class CodeForm(forms.Form):
     )
 
 
-class OwnPasswordForm(SetPasswordForm):
+class OwnPasswordForm(NewPasswordForm):
     def clean_new_password1(self) -> str:
         password = self.cleaned_data["new_password1"]
         if self.is_present_password(password):

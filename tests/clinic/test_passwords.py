@@ -36,6 +36,14 @@ def test_a_password_that_an_admin_chose_must_be_changed_first(visit, admin):
     assert is_in(client) and is_in(sign_in("new", GOOD)[0])
 
 
+def test_a_short_password_is_refused_in_chinese(visit, admin, doctor):
+    client = visit(admin)
+    client.cookies["django_language"] = "zh-hans"
+    for path in (f"/users/{doctor.pk}/password/", "/users/new/", "/account/password/"):
+        page = client.post(path, new_password("Sh0rt") | {"password1": "Sh0rt", "password2": "Sh0rt"}).text
+        assert "密码太短" in page and "too short" not in page
+
+
 def test_a_reset_ends_sessions_and_half_finished_sign_ins(visit, admin, doctor):
     working, _ = sign_in("doctor")
     visit(admin).post(f"/users/{doctor.pk}/password/", new_password("Given-by-admin-1"))

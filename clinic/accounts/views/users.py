@@ -1,7 +1,6 @@
 """An administrator's pages about other people's accounts."""
 
 from django.contrib import messages
-from django.contrib.auth.forms import SetPasswordForm
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -9,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from clinic.accounts import actions, second_factor
 from clinic.accounts.access import Request, requires
-from clinic.accounts.forms import NewUserForm, UserForm
+from clinic.accounts.forms import NewPasswordForm, NewUserForm, UserForm
 from clinic.accounts.lockout import locked_among
 from clinic.accounts.models import people
 from clinic.accounts.roles import Permission
@@ -52,7 +51,7 @@ def reset_password(request: Request, user_id: int) -> HttpResponse:
     user = get_object_or_404(people(), pk=user_id)
     if user == request.user:
         return redirect("accounts:change_password")
-    form = bind(SetPasswordForm, request, user=user)
+    form = bind(NewPasswordForm, request, user=user)
     if form.is_valid():
         actions.set_password(actor=request.user, user=user, password=form.cleaned_data["new_password1"])
         messages.success(request, _("The password has been changed."))
