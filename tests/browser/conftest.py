@@ -36,8 +36,8 @@ def new_page(browser):
     """
     contexts, faults = [], []
 
-    def open_page():
-        context = browser.new_context(viewport={"width": 1366, "height": 768})
+    def open_page(**options):
+        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
         context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
         # On the context, so that further tabs are watched too.

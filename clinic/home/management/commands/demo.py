@@ -26,5 +26,6 @@ class Command(InstalledCommand):
             self.stdout.write("正在载入演示数据 Loading the demonstration…")
             demo.load(users, train_cases=not options["no_training"])
         self.stdout.write(f"演示账号 Accounts: {', '.join(users)}\n密码 Password: {password}")
-        self.stdout.write("下一步：启动服务，用 demo 登录 Next: `make run` or `xinglin serve`, and sign in as demo.")
-        self.stdout.write("真实数据请使用另一个数据目录 For real work, point XINGLIN_DATA at another folder.")
+        self.stdout.write(
+            "启动服务后请用 demo 登录，它拥有全部角色 Once it is served, sign in as demo, which has every role."
+        )
