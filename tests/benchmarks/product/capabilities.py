@@ -197,14 +197,9 @@ def study(bench):
     rater = api.get("studies/choices/")["raters"][0]["id"]
     made = api.upload("studies/from-sheet/", file, title="benchmark", question="?", size=1000, raters=rater)["id"]
     api.send("POST", f"studies/{made}/open/")
-
-    def rate_and_get_next(at):
-        following = api.send("PUT", f"studies/{made}/pairs/{at}/", json={"choice": "tie"}).json()["next"]
-        api.get(f"studies/{made}/pairs/{following}/")
-
     calls = {
         "page": lambda at: page.post(f"/studies/{made}/rate/{at}/", {"choice": "left"}).raise_for_status(),
-        "API": rate_and_get_next,
+        "API": lambda at: api.send("PUT", f"studies/{made}/pairs/{at}/", json={"choice": "tie"}),
     }
     bench.one_at_a_time(job, range(1, 100), calls)
     bench.report.add(job, "Closing, with statistics", "API", seconds(api.post, f"studies/{made}/close/"), "s")

@@ -9,8 +9,10 @@ BERT = "google-bert/bert-base-chinese"
 @cache
 def bert_terms_a_second(terms):
     import torch
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoModel, AutoTokenizer, logging
 
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     tokenizer, model = AutoTokenizer.from_pretrained(BERT), AutoModel.from_pretrained(BERT).eval()
     started = time.perf_counter()
     with torch.inference_mode():
