@@ -31,7 +31,7 @@ from clinic.staging.models import enabled_track
 from clinic.staging.stages import group_of
 from ml.simplify.predictor import DEFAULT_LEVEL
 
-ACCOUNTS = {
+ACCOUNTS: dict[str, tuple[str, list[str]]] = {
     "demo": ("演示用户", Role.values),
     "demo-doctor": ("演示医生", [Role.DOCTOR]),
     "demo-researcher": ("演示研究员", [Role.RESEARCHER]),

@@ -1,7 +1,7 @@
 """What the home page lists for each role. The number of queries is fixed, and none reads a whole queue."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -51,7 +51,7 @@ class _CountUpToLimit(Subquery):
     template = "(SELECT COUNT(*) FROM (%(subquery)s) AS counted)"
 
     def __init__(self, rows: QuerySet[Any]) -> None:
-        super().__init__(rows.order_by().values("pk")[: MAX_COUNTED + 1], output_field=IntegerField())
+        super().__init__(rows.values("pk")[: MAX_COUNTED + 1], output_field=IntegerField())
 
 
 def tracks_in_use() -> QuerySet[Track]:
@@ -62,9 +62,10 @@ def tracks_in_use() -> QuerySet[Track]:
 def for_doctor(user: User) -> Iterator[Task]:
     # A corpus's items join no queue.
     tracks = list(tracks_in_use().exclude(capability="cases"))
-    counted = {f"track_{track.pk}": _CountUpToLimit(queues.open_to(user, track)) for track in tracks}
+    # Without the queue's order, SQLite picks an index that also holds every settled item.
+    counted = {f"track_{t.pk}": _CountUpToLimit(queues.open_to(user, t).order_by("-occurrences")) for t in tracks}
     urgent = _CountUpToLimit(reading.waiting().filter(urgent=True))
-    counts = people().filter(pk=user.pk).values(urgent=urgent, **counted).get()
+    counts: Mapping[str, Any] = people().filter(pk=user.pk).values(urgent=urgent, **counted).get()
     if counts["urgent"]:
         yield Task(
             _("Consultations with a danger sign"), reverse("replies:consultations"), "", counts["urgent"], "error"
@@ -115,7 +116,7 @@ def _recent_failures() -> QuerySet[Job]:
     return failed.exclude(Exists(Job.objects.filter(key=OuterRef("key"), pk__gt=OuterRef("pk"))))
 
 
-def recent_uploads(user: User) -> list[tuple[Holding, object]]:
+def recent_uploads(user: User) -> Sequence[tuple[Holding, object]]:
     """The newest files that she may open, each with the title of its capability."""
     kinds: dict[str, QuerySet[Any]] = {
         "terms": Upload.visible_to(user).defer("preview"),
