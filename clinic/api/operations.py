@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Mapping
 from functools import wraps
-from typing import Any, cast
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, register_converter
@@ -19,7 +19,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from clinic.accounts.access import Request as PageRequest
 from clinic.accounts.access import public
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
@@ -43,11 +42,6 @@ class Call(Request):
     options: dict[str, Any]
     # On the monotonic clock: when to stop waiting for a job.
     deadline: float
-
-    @property
-    def as_page(self) -> PageRequest:
-        """For the pages' own look-ups, which need only its user."""
-        return cast(PageRequest, self)
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: self.options[name] for name in names if name in self.options}

@@ -11,6 +11,8 @@ from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import models, transaction
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User, people
@@ -28,6 +30,12 @@ S = TypeVar("S", bound=KeptSheet)
 def kinds() -> dict[str, type[Holding]]:
     """By the label of their app: records, staging, cases and simplify."""
     return {model._meta.app_label: model for model in apps.get_models() if issubclass(model, Holding)}
+
+
+def owned(user: User, kind: str, holding_id: int) -> Holding:
+    if kind not in kinds():
+        raise Http404
+    return get_object_or_404(kinds()[kind].visible_to(user), pk=holding_id, owner=user)
 
 
 def authorise_owner(actor: User, holding: Holding) -> None:

@@ -13,7 +13,7 @@ from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.jobs.models import Job, Status, latest_job
 from clinic.records import actions, holdings
-from clinic.records.erasure.views import announce, own_holding
+from clinic.records.erasure.views import announce
 from clinic.records.exporting import EXPORTS
 from clinic.records.forms import LayoutForm, ShareForm, UploadForm
 from clinic.records.layouts import Layout, guess_layout
@@ -165,7 +165,7 @@ def delete(request: Request, upload_id: int) -> HttpResponse:
 
 @requires(Permission.UPLOAD, Permission.REVIEW)
 def share(request: Request, kind: str, holding_id: int) -> HttpResponse:
-    holding = own_holding(request, kind, holding_id)
+    holding = holdings.owned(request.user, kind, holding_id)
     form = bind(ShareForm, request, holding=holding)
     if form.is_valid():
         with refusals_on(form):

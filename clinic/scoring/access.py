@@ -1,13 +1,15 @@
 """Which studies, examples and model versions a person may use."""
 
 from django.db.models import Count, Q, QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from clinic.accounts.models import User, people
 from clinic.accounts.roles import Permission
 from clinic.review import datasets
 from clinic.review.capabilities import CAPABILITIES
 from clinic.review.models import Decision, ModelVersion, Track
-from clinic.scoring.models import Study
+from clinic.scoring.models import Rating, Study
 
 
 def managed_studies(user: User) -> QuerySet[Study]:
@@ -20,6 +22,14 @@ def assigned_studies(user: User) -> QuerySet[Study]:
     return Study.objects.filter(status=Study.Status.OPEN, pairs__ratings__rater=user).annotate(
         total=Count("pairs__ratings"), answered=Count("pairs__ratings", filter=Q(pairs__ratings__choice__gt=""))
     )
+
+
+def own_ratings(user: User, study_id: int) -> tuple[Study, QuerySet[Rating]]:
+    study = get_object_or_404(Study, pk=study_id)
+    ratings = study.ratings.filter(rater=user).order_by("position")
+    if not ratings.exists():
+        raise Http404
+    return study, ratings
 
 
 def possible_raters() -> QuerySet[User]:

@@ -25,6 +25,10 @@ class GlossaryEntry(models.Model):
         constraints = [models.UniqueConstraint("term", "plain", name="one_entry_per_meaning")]
 
 
+def entries_matching(query: str) -> models.QuerySet[GlossaryEntry]:
+    return GlossaryEntry.objects.filter(models.Q(term__icontains=query) | models.Q(plain__icontains=query))
+
+
 def current_glossary() -> Glossary:
     return Glossary(map(Entry._make, GlossaryEntry.objects.order_by("pk").values_list(*Entry._fields)))
 

@@ -7,15 +7,24 @@ from statistics import quantiles
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from clinic.accounts.models import User
+from clinic.accounts.roles import Permission
 from clinic.review.models import Item, State
 from clinic.staging.cards import Level, group_name, levels
-from clinic.staging.models import Entry
+from clinic.staging.models import Entry, Source
 from clinic.staging.stages import group_of
 from ml.contract import Json
 from ml.staging.groups import STAGES, stage_of
 from ml.staging.markers import MARKERS
 
 BANDS = {"0": _("0 or occult"), **{stage: stage for stage in STAGES}, "": _("No stage")}
+
+
+def countable_entries(user: User) -> QuerySet[Entry]:
+    """A doctor may review every record, and so count them all."""
+    if Permission.REVIEW in user.permissions:
+        return Entry.objects.all()
+    return Entry.objects.filter(source__in=Source.visible_to(user))
 
 
 def _band(group: str) -> str:

@@ -1,10 +1,10 @@
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.installation import PASSWORD, Installation
+from tests.programs import needs
 
 PATIENCE_MS = 60_000
 REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
@@ -14,9 +14,7 @@ REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
 @pytest.fixture(scope="package")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        assert not os.environ.get("CI"), "CI must run the browser tests"
-        pytest.skip("Chromium is not installed")
+    needs("Chromium", chromium)
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])

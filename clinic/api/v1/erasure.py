@@ -14,7 +14,7 @@ from clinic.jobs.models import latest_job
 from clinic.records import holdings
 from clinic.records.erasure import actions
 from clinic.records.erasure.actions import MAY_ERASE
-from clinic.records.erasure.views import PatientForm, described, own_holding
+from clinic.records.erasure.views import PatientForm, described
 from clinic.records.models import Erasure
 
 
@@ -84,7 +84,7 @@ def find_patient(request: Call) -> Erasure:
     Nothing is erased yet.
     """
     given = request.values
-    within = own_holding(request.as_page, given["kind"], given["holder"]) if "kind" in given else None
+    within = holdings.owned(request.user, given["kind"], given["holder"]) if "kind" in given else None
     return settled(request, actions.find_patient(actor=request.user, identifier=given["identifier"], within=within))
 
 

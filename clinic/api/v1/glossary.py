@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers as s
 
@@ -10,7 +9,7 @@ from clinic.api.paging import Search, page_of, paged
 from clinic.api.shapes import Input
 from clinic.simplify.actions import glossary as actions
 from clinic.simplify.forms import EntryForm, GlossarySheetForm
-from clinic.simplify.models import GlossaryEntry
+from clinic.simplify.models import GlossaryEntry, entries_matching
 
 EDITORS = Permission.VOCABULARIES
 
@@ -36,8 +35,7 @@ class Imported(s.Serializer):
 @operation(EDITORS, query=Search, returns=page_of(GlossaryEntryShape))
 def glossary(request: Call) -> dict[str, Any]:
     """List the glossary that plain-language drafts use."""
-    query = request.options["q"]
-    return paged(request, GlossaryEntry.objects.filter(Q(term__icontains=query) | Q(plain__icontains=query)), "pk")
+    return paged(request, entries_matching(request.options["q"]), "pk")
 
 
 @operation(EDITORS, body=NewEntry, returns=GlossaryEntryShape, status=201)

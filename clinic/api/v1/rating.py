@@ -15,7 +15,6 @@ from clinic.scoring import access, actions
 from clinic.scoring.forms import RatingForm
 from clinic.scoring.models import Choice, Rating
 from clinic.scoring.rubrics import MAX_ITEMS
-from clinic.scoring.views.rating import _own_ratings
 from ml.messages import gettext_noop
 
 RATERS = Permission.RATE
@@ -73,13 +72,13 @@ def assignments(request: Call) -> dict[str, Any]:
 @operation(RATERS, query=Paging, returns=page_of(OwnAnswer))
 def own_answers(request: Call, study_id: int) -> dict[str, Any]:
     """List your pairs' positions with your answers."""
-    return paged(request, _own_ratings(request.as_page, study_id)[1], "position")
+    return paged(request, access.own_ratings(request.user, study_id)[1], "position")
 
 
 @operation(RATERS, returns=ShownPair)
 def pair(request: Call, study_id: int, position: int) -> dict[str, Any]:
     """Get the pair at a position in your own order, from 1."""
-    study, ratings = _own_ratings(request.as_page, study_id)
+    study, ratings = access.own_ratings(request.user, study_id)
     if study.closed:
         raise Conflict(gettext_noop("The study is closed."))
     return _shown(request, get_object_or_404(ratings, position=position))
@@ -88,7 +87,7 @@ def pair(request: Call, study_id: int, position: int) -> dict[str, Any]:
 @operation(RATERS, body=Judgement, returns=NextPair)
 def rate(request: Call, study_id: int, position: int) -> dict[str, Any]:
     """Save or revise your answer, and get your next unanswered pair."""
-    study, ratings = _own_ratings(request.as_page, study_id)
+    study, ratings = access.own_ratings(request.user, study_id)
     get_object_or_404(ratings, position=position)
     choice = Choice(request.values.pop("choice"))
     actions.rate(

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Q
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
@@ -20,8 +19,7 @@ from clinic.records.models import Erasure
 from clinic.replies import forms
 from clinic.replies.actions import consultations as actions
 from clinic.replies.actions import reading
-from clinic.replies.models import Consultation, the_track
-from clinic.review.actions import claims
+from clinic.replies.models import Consultation
 from clinic.simplify.handouts import label
 from clinic.web.downloads import workbook_download
 from ml.replies.dangers import find_dangers
@@ -138,14 +136,11 @@ def consultation(request: Call, consultation_id: int) -> Response:
 @operation(DOCTORS, body=Skipping, returns=ConsultationTurn)
 def next_consultation(request: Call) -> dict[str, Any]:
     """Claim the next consultation, those with danger signs first."""
-    for urgent in (True, False):
-        only = Q(pk__in=Consultation.objects.filter(urgent=urgent).values("item"))
-        for item in claims.claim_next(actor=request.user, track=the_track(), skip=request.values["skipped"], only=only):
-            claimed = get_object_or_404(reading.CONSULTATIONS, item=item)
-            actions.refresh_drafts(actor=request.user, consultation=claimed)
-            claims.claim(actor=request.user, item=claimed.current)
-            return {"consultation": _drafted(request, claimed.pk)}
-    return {}
+    if not (item_id := actions.claim_next(actor=request.user, skip=request.values["skipped"])):
+        return {}
+    claimed = get_object_or_404(reading.CONSULTATIONS, item=item_id)
+    actions.take_up(actor=request.user, consultation=claimed)
+    return {"consultation": _drafted(request, claimed.pk)}
 
 
 @operation(DOCTORS, body=Message, query=Waiting, returns=FullConsultation)

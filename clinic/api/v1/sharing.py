@@ -7,7 +7,6 @@ from clinic.accounts.roles import Permission
 from clinic.api.operations import Call, operation
 from clinic.api.shapes import Input, Person, ShortList
 from clinic.records import holdings
-from clinic.records.erasure.views import own_holding
 from clinic.records.models import Holding
 
 OWNERS = (Permission.UPLOAD, Permission.REVIEW)
@@ -29,7 +28,7 @@ def sharing(request: Call, kind: str, holding_id: int) -> dict[str, Any]:
 
     `kind` is `records` for an upload of records, `staging` or `simplify` for a source, and `cases` for a corpus.
     """
-    return _sharing(own_holding(request.as_page, kind, holding_id))
+    return _sharing(holdings.owned(request.user, kind, holding_id))
 
 
 @operation(*OWNERS, body=Readers, returns=Sharing, choices=KINDS)
@@ -38,7 +37,7 @@ def share(request: Call, kind: str, holding_id: int) -> dict[str, Any]:
 
     They can read and download it as you can, with patients' names and numbers. Only you can change it.
     """
-    holding, names = own_holding(request.as_page, kind, holding_id), set(request.values["usernames"])
+    holding, names = holdings.owned(request.user, kind, holding_id), set(request.values["usernames"])
     users = list(holdings.possible_readers(holding).filter(username__in=names))
     if len(users) < len(names):
         raise s.ValidationError(_("Share it only with active colleagues whose role opens this kind of upload."))

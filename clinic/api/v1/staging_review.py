@@ -16,9 +16,9 @@ from clinic.review.actions import claims
 from clinic.review.models import Item
 from clinic.staging import actions
 from clinic.staging.cards import Card
-from clinic.staging.cohort import Cohort
+from clinic.staging.cohort import Cohort, countable_entries
 from clinic.staging.forms import SettingsForm, StepForm
-from clinic.staging.models import Entry, Source, configuration, enabled_track
+from clinic.staging.models import Source, configuration, enabled_track
 from clinic.terms.steps import skipped_after
 
 DOCTORS = Permission.REVIEW
@@ -112,8 +112,7 @@ def confirmed_stages(request: Call) -> dict[str, Any]:
 def cohort(request: Call) -> Cohort:
     """Count the stages, and sum up the markers by stage."""
     enabled_track()
-    visible = Source.visible_to(request.user)
-    entries = Entry.objects.all() if DOCTORS in request.user.permissions else Entry.objects.filter(source__in=visible)
+    entries, visible = countable_entries(request.user), Source.visible_to(request.user)
     if "source" in request.options:
         entries = entries.filter(source=get_object_or_404(visible, pk=request.options["source"]))
     return Cohort(entries, configuration().upper_limits)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -13,7 +13,7 @@ from clinic.jobs.models import latest_job
 from clinic.records import holdings
 from clinic.records.erasure import actions
 from clinic.records.erasure.keepers import KEEPERS
-from clinic.records.models import Erasure, Holding
+from clinic.records.models import Erasure
 from clinic.review.models import ModelVersion
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate
@@ -32,7 +32,7 @@ class PatientForm(forms.Form):
 
 @erasers
 def erasures(request: Request, kind: str = "", holding_id: int = 0) -> HttpResponse:
-    within = own_holding(request, kind, holding_id) if kind else None
+    within = holdings.owned(request.user, kind, holding_id) if kind else None
     form = bind(PatientForm, request)
     if form.is_valid():
         with refusals_on(form):
@@ -62,12 +62,6 @@ def erasure(request: Request, erasure_id: int) -> HttpResponse:
         "existing": set(named.values_list("pk", flat=True)),
     }
     return render(request, "records/erasure.html", context)
-
-
-def own_holding(request: Request, kind: str, holding_id: int) -> Holding:
-    if kind not in holdings.kinds():
-        raise Http404
-    return get_object_or_404(holdings.kinds()[kind].visible_to(request.user), pk=holding_id, owner=request.user)
 
 
 def announce(request: Request, erasure: Erasure) -> None:

@@ -1,13 +1,14 @@
 """A consultation's life: opened, drafted, answered, continued, closed or erased."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from clinic.accounts.actions import audit, authorise
@@ -22,7 +23,7 @@ from clinic.records.models import Erasure
 from clinic.replies.erasing import erase_turns
 from clinic.replies.graph import StoredGraph
 from clinic.replies.models import Consultation, the_track
-from clinic.review.actions import decisions
+from clinic.review.actions import claims, decisions
 from clinic.review.actions.items import digest, ensure_items, is_held_out, lock
 from clinic.review.models import Item
 from ml import tables
@@ -98,9 +99,24 @@ def add_message(*, actor: User, consultation: Consultation, item_id: int, text: 
         request_drafts(actor, consultation)
 
 
-def refresh_drafts(*, actor: User, consultation: Consultation) -> None:
+def claim_next(*, actor: User, skip: Collection[int]) -> int | None:
+    """Claim the item of the next consultation, those with danger signs first."""
+    for urgent in (True, False):
+        only = Q(pk__in=Consultation.objects.filter(urgent=urgent).values("item"))
+        if claimed := claims.claim_next(actor=actor, track=the_track(), skip=skip, only=only):
+            return claimed[0]
+    return None
+
+
+def take_up(*, actor: User, consultation: Consultation) -> None:
+    claims.claim(actor=actor, item=consultation.current)
+    _refresh_drafts(actor, consultation)
+    # Fresh drafts belong to another item.
+    claims.claim(actor=actor, item=consultation.current)
+
+
+def _refresh_drafts(actor: User, consultation: Consultation) -> None:
     """Draft an unanswered consultation again if the graph now says something else about it."""
-    authorise(actor, Permission.REVIEW)
     item = consultation.current
     if consultation.closed or item.decision_id:
         return

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Q
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render, resolve_url
 from django.utils import timezone
@@ -20,7 +19,7 @@ from clinic.replies.actions import consultations as actions
 from clinic.replies.actions import reading
 from clinic.replies.actions.reading import CONSULTATIONS
 from clinic.replies.models import Consultation, the_track
-from clinic.review.actions import claims, decisions
+from clinic.review.actions import decisions
 from clinic.web.downloads import workbook_download
 from clinic.web.forms import bind, cleaned, form_page, refusals_on
 from clinic.web.pages import paginate, query_number
@@ -73,12 +72,9 @@ def export(request: Request) -> FileResponse:
 
 @doctors
 def queue(request: Request, track_id: int) -> HttpResponse:
-    """Claim the next consultation, those with danger signs first. `?skip=` names an item to pass over."""
-    track, skip = the_track(), [query_number(request, "skip") or 0]
-    for urgent in (True, False):
-        only = Q(pk__in=Consultation.objects.filter(urgent=urgent).values("item"))
-        for item_id in claims.claim_next(actor=request.user, track=track, skip=skip, only=only):
-            return redirect("replies:consultation", get_object_or_404(Consultation, item=item_id).pk)
+    """`?skip=` names an item to pass over."""
+    if item_id := actions.claim_next(actor=request.user, skip=[query_number(request, "skip") or 0]):
+        return redirect("replies:consultation", get_object_or_404(Consultation, item=item_id).pk)
     return redirect("replies:consultations")
 
 
@@ -88,9 +84,7 @@ def consultation(request: Request, consultation_id: int) -> HttpResponse:
     reading.view_consultation(actor=request.user, consultation=consultation)
     if not (consultation.closed or consultation.approved):
         try:
-            claims.claim(actor=request.user, item=consultation.current)
-            actions.refresh_drafts(actor=request.user, consultation=consultation)
-            claims.claim(actor=request.user, item=consultation.current)
+            actions.take_up(actor=request.user, consultation=consultation)
         except Conflict as conflict:
             notice = translate(conflict)
     item, turns = consultation.current, consultation.turns

@@ -1,12 +1,13 @@
 """A rater's pages. Their templates get no pair and no source: only texts by side, and his own answers."""
 
 from django.db.models import QuerySet
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.scoring import actions
+from clinic.scoring.access import own_ratings
 from clinic.scoring.forms import MAX_COMMENT_LENGTH, RatingForm
 from clinic.scoring.models import Choice, Rating, Study
 from clinic.web.forms import cleaned
@@ -19,12 +20,12 @@ _ANSWER = ("position", "choice", "left_ticks", "right_ticks", "left_unsafe", "ri
 
 @raters
 def resume(request: Request, study_id: int) -> HttpResponse:
-    return _next_unanswered(*_own_ratings(request, study_id), after=0)
+    return _next_unanswered(*own_ratings(request.user, study_id), after=0)
 
 
 @raters
 def rate(request: Request, study_id: int, position: int) -> HttpResponse:
-    study, ratings = _own_ratings(request, study_id)
+    study, ratings = own_ratings(request.user, study_id)
     rating = get_object_or_404(ratings, position=position)
     if request.method == "POST":
         return _save(request, study, ratings, position)
@@ -47,7 +48,7 @@ def rate(request: Request, study_id: int, position: int) -> HttpResponse:
 
 @raters
 def answers(request: Request, study_id: int) -> HttpResponse:
-    study, ratings = _own_ratings(request, study_id)
+    study, ratings = own_ratings(request.user, study_id)
     labels = dict(Choice.choices)
     rows = [{**answer, "chosen": labels.get(answer["choice"])} for answer in ratings.values(*_ANSWER)]
     context = {**_progress(study, ratings), "answers": rows, "closed": study.closed}
@@ -75,14 +76,6 @@ def _next_unanswered(study: Study, ratings: QuerySet[Rating], after: int) -> Htt
     unanswered = ratings.filter(choice="").values_list("position", flat=True)
     position = unanswered.filter(position__gt=after).first() or unanswered.first()
     return redirect("scoring:rate", study.pk, position) if position else redirect("scoring:answers", study.pk)
-
-
-def _own_ratings(request: Request, study_id: int) -> tuple[Study, QuerySet[Rating]]:
-    study = get_object_or_404(Study, pk=study_id)
-    ratings = study.ratings.filter(rater=request.user).order_by("position")
-    if not ratings.exists():
-        raise Http404
-    return study, ratings
 
 
 def _progress(study: Study, ratings: QuerySet[Rating]) -> dict[str, object]:

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.db.models import Q
 from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,7 +10,7 @@ from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.simplify.actions import glossary as actions
 from clinic.simplify.forms import EntryForm, GlossarySheetForm
-from clinic.simplify.models import GlossaryEntry
+from clinic.simplify.models import GlossaryEntry, entries_matching
 from clinic.web.forms import bind, form_page, refusals_on
 from clinic.web.pages import paginate, query_text
 from ml.simplify.glossary import Entry, Glossary
@@ -23,7 +22,7 @@ editors = requires(Permission.VOCABULARIES)
 @editors
 def entries(request: Request) -> HttpResponse:
     query, folded = query_text(request), GlossaryEntry.objects.annotate(folded=Lower("term"))
-    found = folded.filter(Q(term__icontains=query) | Q(plain__icontains=query))
+    found = entries_matching(query).annotate(folded=Lower("term"))
     page = paginate(request, found.order_by("model_written", "folded", "pk"))
     namesakes = folded.filter(folded__in=[entry.folded for entry in page.rows])
     glossary = Glossary(map(Entry._make, namesakes.values_list(*Entry._fields)))

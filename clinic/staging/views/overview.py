@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from clinic.accounts.access import Request, requires
 from clinic.accounts.roles import Permission
 from clinic.staging import actions
-from clinic.staging.cohort import Cohort
+from clinic.staging.cohort import Cohort, countable_entries
 from clinic.staging.forms import SettingsForm
-from clinic.staging.models import Entry, Source, configuration, enabled_track
+from clinic.staging.models import Source, configuration, enabled_track
 from clinic.web.forms import bind, form_page
 from clinic.web.pages import query_number
 
@@ -19,9 +19,8 @@ from clinic.web.pages import query_number
 def cohort(request: Request) -> HttpResponse:
     """One sheet, or every record that she may see: all of them, for a doctor."""
     track, user = enabled_track(), request.user
-    visible = Source.visible_to(user)
-    sheets = visible.filter(ready=True).exclude(file="").order_by("-pk")
-    entries = Entry.objects.all() if Permission.REVIEW in user.permissions else Entry.objects.filter(source__in=visible)
+    sheets = Source.visible_to(user).filter(ready=True).exclude(file="").order_by("-pk")
+    entries = countable_entries(user)
     if source_id := query_number(request, "source"):
         entries = entries.filter(source=get_object_or_404(sheets, pk=source_id))
     cohort = Cohort(entries, configuration().upper_limits)
