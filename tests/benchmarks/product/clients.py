@@ -1,5 +1,7 @@
 """A running installation with its users, and how pages and the API wait for a job."""
 
+import html
+import json
 import re
 import time
 from contextlib import contextmanager
@@ -11,7 +13,7 @@ from tests.web_user import WebUser
 
 REVIEWERS = 10
 POLL_SECONDS = 0.1
-_POLLED = re.compile(r'hx-get="([^"]+)" hx-trigger="(?:every|load delay)')
+_POLLED = re.compile(r"""hx-get="([^"]+)"(?: hx-vals='([^']+)')? hx-trigger="(?:every|load delay)""")
 _MAKE_TOKENS = (
     "from clinic.accounts.models import people; from clinic.api.tokens import create_token\n"
     "for user in people(): print(user.username, create_token(actor=user, name='benchmark', days=1))"
@@ -30,7 +32,8 @@ class PageUser(WebUser):
     def wait(self, reply):
         """Wait for the job that the page shows. Returns whether there was one."""
         if polled := _POLLED.search(reply.text):
-            while "hx-trigger" in self.get(polled[1].replace("&amp;", "&")).text:
+            path, values = html.unescape(polled[1]), json.loads(polled[2] or "{}")
+            while "hx-trigger" in self.get(path, params=values).text:
                 time.sleep(POLL_SECONDS)
         return bool(polled)
 
