@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 
-from clinic.bulk import chunks
+from clinic.bulk import Among, chunks
 from clinic.records.layouts import Column, Layout
 from clinic.records.values import Standard, Value, status_of, values_of
 from clinic.review.actions.items import item_key
@@ -46,9 +46,9 @@ def value_json(value: Value) -> Json:
 
 def _known(track: Track, keys: Sequence[str]) -> dict[str, Value]:
     """Wordings that a doctor has looked at, or that the live model has already answered."""
-    items = track.items.filter(key__in=keys).exclude(decision=None, revision__lt=track.revision)
+    items = track.items.filter(Among("key", keys)).exclude(decision=None, revision__lt=track.revision)
     keys_by_id = dict(items.values_list("pk", "key"))
-    return {keys_by_id[pk]: value for pk, value in values_of(Item.objects.filter(pk__in=keys_by_id)).items()}
+    return {keys_by_id[pk]: value for pk, value in values_of(Item.objects.filter(Among("pk", keys_by_id))).items()}
 
 
 def _predicted(track: Track, wordings: Mapping[str, str]) -> dict[str, Value]:
@@ -56,7 +56,7 @@ def _predicted(track: Track, wordings: Mapping[str, str]) -> dict[str, Value]:
         return {}
     suggester, codes = _suggester(track, track.revision)
     # A stored item is answered as itself, since a decision on it may have been undone. No item has the id 0.
-    stored = {item.key: item for item in track.items.filter(key__in=wordings)}
+    stored = {item.key: item for item in track.items.filter(Among("key", wordings))}
     items = [stored.get(key) or Item(pk=0, key=key, text=text, spot_check=False) for key, text in wordings.items()]
     values = {}
     for item, answer in zip(items, suggester.answer(items), strict=True):

@@ -6,12 +6,12 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.records.counting import recount
 from clinic.records.erasure.keepers import SheetKeeper
 from clinic.records.models import Mention, Record, Upload
-from clinic.review.actions.erasure import erase_items
-from clinic.review.actions.items import lock
+from clinic.review.actions.erasure import ERASED, erase_items
+from clinic.review.actions.items import lock, locked
 from clinic.review.models import Decision, Item, Track
 
 
@@ -24,16 +24,14 @@ class Uploads(SheetKeeper):
 
     def erase_rows(self, sheet: Upload, rows: list[int]) -> set[int]:
         _lock_tracks()
-        item_ids = set()
-        for chunk in chunks(rows, 900):
-            records = sheet.records.filter(row__in=chunk)
-            for item_id, count in Mention.objects.filter(record__in=records).values_list("item").annotate(Count("pk")):
-                sheet.tallies.filter(item=item_id).update(count=F("count") - count)
-                item_ids.add(item_id)
-            _delete(records)
+        records = sheet.records.filter(Among("row", rows))
+        counts = dict(Mention.objects.filter(record__in=records).values_list("item").annotate(Count("pk")))
+        for item_id, count in counts.items():
+            sheet.tallies.filter(item=item_id).update(count=F("count") - count)
+        _delete(records)
         sheet.tallies.filter(count=0).delete()
         sheet.row.update(record_count=sheet.records.count())
-        return _release(item_ids, keep_decisions=False)
+        return _release(counts, keep_decisions=False)
 
 
 def discard_records(upload_id: int, *, keep_decisions: bool = True) -> set[int]:
@@ -60,10 +58,10 @@ def _release(item_ids: Iterable[int], *, keep_decisions: bool) -> set[int]:
     """A wording stays if another record has it, or if it was imported as a known pair."""
     decisions = Decision.objects.filter(item=OuterRef("pk"))
     kept = decisions if keep_decisions else decisions.filter(kind=Decision.Kind.IMPORT, undo=None)
-    unheld: list[int] = []
-    for chunk in chunks(item_ids, 900):
-        items = Item.objects.filter(pk__in=chunk)
-        recount(items)
-        mentioned = Exists(Mention.objects.filter(item=OuterRef("pk")))
-        unheld += items.filter(~mentioned, ~Exists(kept)).values_list("pk", flat=True)
-    return erase_items(unheld)
+    items = Item.objects.filter(Among("pk", item_ids))
+    # A doctor who is saving a decision finishes first.
+    list(locked(items).values_list("pk"))
+    mentioned = Exists(Mention.objects.filter(item=OuterRef("pk")))
+    versions = erase_items(items.filter(~mentioned, ~Exists(kept)).values_list("pk", flat=True))
+    recount(items.exclude(key__startswith=ERASED))
+    return versions

@@ -8,6 +8,7 @@ from typing import Self
 
 from django.conf import settings
 
+from clinic.bulk import Among
 from clinic.records.models import Mention, Upload
 
 CHUNK_RECORDS = 2000
@@ -55,7 +56,9 @@ class Rows:
         last_row = 0
         while chunk := list(records.filter(row__gt=last_row)[:CHUNK_RECORDS]):
             last_row, texts = chunk[-1][1], {pk: text for pk, _row, _identifier, text in chunk}
-            mentions = Mention.objects.filter(record__in=texts).values_list("record", "start", "end", "cell", "item")
+            mentions = Mention.objects.filter(Among("record", texts)).values_list(
+                "record", "start", "end", "cell", "item"
+            )
             found = defaultdict(list)
             for record, start, end, cell, item in sorted(mentions):
                 found[record].append((cell, texts[record][start:end], item))

@@ -10,7 +10,7 @@ from django.db.models import Case, F, QuerySet, When
 from django.utils.translation import gettext_lazy as _
 
 from clinic.accounts.models import User
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.review.models import AnswerLabel, Decision, Item, State
 from clinic.review.models.items import SETTLED_STATES
 
@@ -60,10 +60,9 @@ def values_of(items: QuerySet[Item]) -> dict[int, Value]:
             "decision__kind", "decision__user", "decision__created", "decision__note",
         )
     )  # fmt: skip
-    for chunk in chunks([row["current"] for row in rows], 5000):
-        links = AnswerLabel.objects.filter(answer__in=chunk).values_list("answer", "label__term", "label__code")
-        for answer, term, code in links:
-            labels[answer].append(Standard(term, code))
+    links = AnswerLabel.objects.filter(Among("answer", (row["current"] for row in rows)))
+    for answer, term, code in links.values_list("answer", "label__term", "label__code"):
+        labels[answer].append(Standard(term, code))
     users = User.objects.in_bulk({row["decision__user"] for row in rows})
 
     values = {}

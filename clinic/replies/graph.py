@@ -5,12 +5,10 @@ from collections.abc import Collection
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Length
 
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.replies.models import GraphTriple
 from ml.replies.knowledge import ALIAS, SYMPTOM, Triple
 from ml.replies.wording import fold
-
-KEYS_PER_QUERY = 900
 
 
 class StoredGraph:
@@ -25,7 +23,7 @@ class StoredGraph:
 
     def symptoms_among(self, keys: Collection[str]) -> set[str]:
         symptoms = self.enabled.filter(relation=SYMPTOM).values_list("tail_key", flat=True).distinct()
-        return {key for chunk in chunks(keys, KEYS_PER_QUERY) for key in symptoms.filter(tail_key__in=chunk)}
+        return set(symptoms.filter(Among("tail_key", keys)))
 
     def diseases_with(self, symptoms: Collection[str], limit: int) -> list[str]:
         having = self.enabled.filter(relation=SYMPTOM, tail_key__in=symptoms).values_list("head_key")
@@ -41,5 +39,4 @@ def search(triples: QuerySet[GraphTriple], query: str) -> QuerySet[GraphTriple]:
 
 
 def _triples(rows: QuerySet[GraphTriple], column: str, keys: Collection[str]) -> list[Triple]:
-    named = rows.values_list("head", "relation", "tail")
-    return [Triple(*row) for chunk in chunks(keys, KEYS_PER_QUERY) for row in named.filter(**{f"{column}__in": chunk})]
+    return [Triple(*row) for row in rows.filter(Among(column, keys)).values_list("head", "relation", "tail")]

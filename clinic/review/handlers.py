@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from clinic.bulk import update_rows
+from clinic.bulk import Among, update_rows
 from clinic.jobs.kinds import job_kind
 from clinic.jobs.work import Work
 from clinic.review.actions.items import locked, save_answers
@@ -52,7 +52,7 @@ class Suggester:
         return undecided.filter(revision__lt=revision).order_by("revision", "pk")
 
     def answer(self, items: Sequence[Item]) -> list[Answer]:
-        undone = set(Decision.objects.filter(item__in=items).values_list("item", flat=True))
+        undone = set(Decision.objects.filter(Among("item", (item.pk for item in items))).values_list("item", flat=True))
         return [
             self._answer(item, output, item.pk in undone)
             for item, output in zip(items, self._predict(items), strict=True)
@@ -69,7 +69,7 @@ class Suggester:
 
     def save(self, items: Sequence[Item], answers: Sequence[Answer]) -> None:
         """An item that was decided or erased meanwhile stays as it is."""
-        undecided = Item.objects.filter(pk__in=[item.pk for item in items], decision=None, occurrences__gt=0)
+        undecided = Item.objects.filter(Among("pk", (item.pk for item in items)), decision=None, occurrences__gt=0)
         undecided_ids = set(locked(undecided).values_list("pk", flat=True))
         answers = [answer for answer in answers if answer.item_id in undecided_ids]
         terms = [answer.output.pop("labels", []) for answer in answers]

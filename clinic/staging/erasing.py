@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.records.erasure.finding import Finding, RecordId
 from clinic.records.erasure.keepers import SheetKeeper, stop_work_on
 from clinic.staging.holdings import discard_entries, remove_entries
@@ -34,6 +34,6 @@ class Sources(SheetKeeper):
         return versions
 
     def erase_rows(self, sheet: Source, rows: list[int]) -> set[int]:
-        versions = [remove_entries(sheet.entries.filter(row__in=chunk)) for chunk in chunks(rows, 900)]
+        versions = remove_entries(sheet.entries.filter(Among("row", rows)))
         sheet.row.update(record_count=sheet.entries.count())
-        return set().union(*versions)
+        return versions

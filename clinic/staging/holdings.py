@@ -3,7 +3,7 @@
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.review.actions.erasure import erase_items
 from clinic.review.actions.items import lock, locked
 from clinic.review.models import Item
@@ -35,9 +35,7 @@ def remove_entries(entries: QuerySet[Entry]) -> set[int]:
     lock(configuration().track)
     item_ids = list(entries.filter(item__isnull=False).values_list("item", flat=True).distinct())
     entries.delete()
-    unheld: list[int] = []
-    for chunk in chunks(item_ids, 900):
-        items = Item.objects.filter(pk__in=chunk)
-        recount(items)
-        unheld += items.filter(~Exists(Entry.objects.filter(item=OuterRef("pk")))).values_list("pk", flat=True)
-    return erase_items(unheld, NO_STAGE)
+    items = Item.objects.filter(Among("pk", item_ids))
+    recount(items)
+    unheld = items.filter(~Exists(Entry.objects.filter(item=OuterRef("pk"))))
+    return erase_items(unheld.values_list("pk", flat=True), NO_STAGE)

@@ -8,7 +8,7 @@ from django.db import transaction
 from clinic.accounts.actions import audit, authorise, system_user
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.errors import Conflict
 from clinic.files import base_name, store_sheet
 from clinic.jobs.actions import enqueue
@@ -100,6 +100,5 @@ def withdraw_pairs(*, actor: User, sheet: SheetImport) -> None:
     if not sheet.batch:
         raise Conflict(gettext_noop("There are no imported pairs to undo."))
     item_ids = decisions.undo(actor=actor, track=sheet.vocabulary.track, batch=sheet.batch)
-    for chunk in chunks(item_ids, 900):
-        recount(Item.objects.filter(pk__in=chunk))
+    recount(Item.objects.filter(Among("pk", item_ids)))
     SheetImport.objects.filter(pk=sheet.pk).update(batch=None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from clinic.accounts.models import User
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.review.actions.decisions import Verdict, import_decisions
 from clinic.review.actions.items import ensure_items, item_key
 from clinic.review.models import Item, Label, Vocabulary
@@ -91,8 +91,8 @@ class TermsPlan:
             unique_fields=["id"],
             update_fields=["code", "synonyms", "status", "spellings"],
         )
-        for chunk in chunks(self.absent if retire_absent else [], 900):
-            Label.objects.filter(pk__in=[label.pk for label in chunk]).update(status=Label.Status.RETIRED)
+        if retire_absent:
+            Label.objects.filter(Among("pk", (label.pk for label in self.absent))).update(status=Label.Status.RETIRED)
 
 
 class PairsPlan:

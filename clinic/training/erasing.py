@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
+from clinic.bulk import Among
 from clinic.jobs.actions import stop
 from clinic.jobs.models import ACTIVE, Job, Status
 from clinic.review.actions.erasure import items_erasing
@@ -19,7 +20,7 @@ INTERRUPTED = gettext_noop("Some examples were erased while it was training. Ret
 
 @receiver(items_erasing)
 def leave_runs(item_ids: list[int], **signal: Any) -> None:
-    frozen = TrainingRun.decisions.through.objects.filter(decision__item__in=item_ids)
+    frozen = TrainingRun.decisions.through.objects.filter(Among("decision__item", item_ids))
     unfinished = TrainingRun.objects.filter(pk__in=frozen.values("trainingrun"), version=None)
     for track in Track.objects.filter(pk__in=unfinished.values("track")):
         active = Job.objects.filter(training_run__track=track, status__in=ACTIVE)

@@ -9,10 +9,9 @@ from django.db.models import F
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
-from clinic.bulk import chunks, insert_rows
+from clinic.bulk import Among, insert_rows
 from clinic.files import base_name, store_sheet
 from clinic.jobs.actions import enqueue
-from clinic.replies.graph import KEYS_PER_QUERY
 from clinic.replies.models import GraphSource, GraphTriple, the_track
 from clinic.review.actions.items import lock
 from clinic.review.models import Track
@@ -45,9 +44,8 @@ def add_triples(source: GraphSource, triples: Sequence[Triple]) -> None:
     lock(the_track())
     rows = {(fold(triple.head), triple.relation, fold(triple.tail)): triple for triple in triples}
     stored = GraphTriple.objects.values_list("head_key", "relation", "tail_key")
-    for heads in chunks({head for head, _, _ in rows}, KEYS_PER_QUERY):
-        for key in stored.filter(head_key__in=heads):
-            rows.pop(key, None)
+    for key in stored.filter(Among("head_key", {head for head, _, _ in rows})):
+        rows.pop(key, None)
     columns = ["head", "relation", "tail", "head_key", "tail_key", "source_id"]
     insert_rows(GraphTriple, columns, ((*triple, head, tail, source.pk) for (head, _, tail), triple in rows.items()))
     GraphSource.objects.filter(pk=source.pk).update(added=F("added") + len(rows))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.dispatch import Signal
 
-from clinic.bulk import chunks, update_rows
+from clinic.bulk import Among, delete_rows, update_rows
 from clinic.review.actions.items import locked
 from clinic.review.models import Answer, AnswerLabel, Decision, Item, ModelVersion, State
 
@@ -21,15 +21,14 @@ def erase_items(item_ids: Iterable[int], blank: Mapping[str, object] | None = No
     An item that someone decided stays as an empty shell, so who decided, and when, is still on record. Its answers
     become `blank`, which must be an output that the capability can describe.
     """
-    versions: set[int] = set()
-    for chunk in chunks(item_ids, 900):
-        items = Item.objects.filter(pk__in=chunk)
-        # First, because it waits for a worker that is saving an answer.
-        list(locked(items).values_list("pk"))
-        items_erasing.send(Item, item_ids=chunk)
-        versions.update(ModelVersion.objects.filter(decisions__item__in=chunk).values_list("pk", flat=True))
-        items.filter(~Exists(Decision.objects.filter(item=OuterRef("pk")))).delete()
-        _empty(items, blank or {"text": ""})
+    # Locking comes first, because it waits for a worker that is saving an answer.
+    ids = list(locked(Item.objects.filter(Among("pk", item_ids))).values_list("pk", flat=True))
+    items_erasing.send(Item, item_ids=ids)
+    decided = set(Decision.objects.filter(Among("item", ids)).values_list("item", flat=True))
+    shells = Item.objects.filter(Among("pk", decided))
+    versions = set(ModelVersion.objects.filter(decisions__item__in=shells).values_list("pk", flat=True).distinct())
+    delete_rows(Item.objects.filter(Among("pk", set(ids) - decided)))
+    _empty(shells, blank or {"text": ""})
     return versions
 
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 
 from clinic.accounts.models import User
-from clinic.bulk import chunks, create_rows, insert_rows, json_text
+from clinic.bulk import Among, create_rows, insert_rows, json_text
 from clinic.jobs.actions import enqueue
 from clinic.jobs.models import Job
 from clinic.review.models import Answer, AnswerLabel, Item, Track
@@ -36,7 +36,7 @@ def ensure_items(track: Track, inputs: Mapping[str, Json]) -> dict[str, int]:
     A new item has no occurrences, so it reaches no queue and no model until its source counts it in.
     """
     lock(track)
-    ids = _ids(track, inputs)
+    ids = dict(track.items.filter(Among("key", inputs)).values_list("key", "pk"))
     new = {key: line for key, line in inputs.items() if key not in ids}
     rows = (
         (
@@ -80,10 +80,3 @@ def outdate_suggestions(track: Track, actor: User) -> None:
     Track.objects.filter(pk=track.pk).update(revision=F("revision") + 1)
     if track.items.filter(decision=None, occurrences__gt=0).exists():
         request_suggestions(track, actor)
-
-
-def _ids(track: Track, keys: Iterable[str]) -> dict[str, int]:
-    found: dict[str, int] = {}
-    for chunk in chunks(keys, 900):
-        found.update(track.items.filter(key__in=chunk).values_list("key", "pk"))
-    return found

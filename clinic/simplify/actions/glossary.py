@@ -4,7 +4,7 @@ from django.db import transaction
 from clinic.accounts.actions import audit, authorise
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
-from clinic.bulk import chunks
+from clinic.bulk import Among
 from clinic.files import data_path, store_sheet
 from clinic.review.models import Track
 from clinic.simplify.models import MAX_PLAIN_LENGTH, MAX_TERM_LENGTH, GlossaryEntry, the_track
@@ -65,8 +65,8 @@ def import_entries(*, actor: User, file: File) -> int:
     covered = {(term.lower(), is_chinese(plain)) for term, plain in entries}
     with transaction.atomic():
         held = GlossaryEntry.objects.values_list("pk", "term", "plain")
-        for chunk in chunks([pk for pk, term, plain in held if (term.lower(), is_chinese(plain)) in covered], 900):
-            GlossaryEntry.objects.filter(pk__in=chunk).delete()
+        replaced = [pk for pk, term, plain in held if (term.lower(), is_chinese(plain)) in covered]
+        GlossaryEntry.objects.filter(Among("pk", replaced)).delete()
         GlossaryEntry.objects.bulk_create(GlossaryEntry(**entry._asdict()) for entry in entries.values())
         audit(actor, "import_glossary", the_track(), entries=len(entries))
     return len(entries)

@@ -13,7 +13,7 @@ from tests.web_user import WebUser
 
 REVIEWERS = 10
 POLL_SECONDS = 0.1
-_POLLED = re.compile(r"""hx-get="([^"]+)"(?: hx-vals='([^']+)')? hx-trigger="(?:every|load delay)""")
+_POLLED = re.compile(r"""hx-get="([^"]+)"(?: hx-vals='([^']+)')? hx-trigger="(?:every |load delay:)(\d+)(m?)s""")
 _MAKE_TOKENS = (
     "from clinic.accounts.models import people; from clinic.api.tokens import create_token\n"
     "for user in people(): print(user.username, create_token(actor=user, name='benchmark', days=1))"
@@ -34,7 +34,7 @@ class PageUser(WebUser):
         if polled := _POLLED.search(reply.text):
             path, values = html.unescape(polled[1]), json.loads(polled[2] or "{}")
             while "hx-trigger" in self.get(path, params=values).text:
-                time.sleep(POLL_SECONDS)
+                time.sleep(int(polled[3]) / (1000 if polled[4] else 1))
         return bool(polled)
 
 
