@@ -1,6 +1,7 @@
 """A doctor's step through the queue of terms, from the page or the API."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 from uuid import UUID
 
@@ -32,10 +33,9 @@ def take_step(*, actor: User, track: Track, step: Step) -> UUID | None:
 
 def next_card(*, actor: User, track: Track, skipped: Sequence[int], item_id: int | None = None) -> cards.Card | None:
     """Claim the next term, unless `item_id` names one that she holds."""
-    with transaction.atomic():
-        ids = [item_id] if item_id else claims.claim_next(actor=actor, track=track, skip=skipped)
-        if ids:
-            note_view(actor, Item(pk=ids[0]))
+    ids = [item_id] if item_id else claims.claim_next(actor=actor, track=track, skip=skipped)
+    if ids:
+        note_view(actor, Item(pk=ids[0]))
     return next((cards.card(track, item) for item in cards.load_items(ids)), None)
 
 
@@ -43,17 +43,18 @@ def skipped_after(step: Step) -> list[int]:
     return [*step["skipped"][-MAX_SKIPPED:], *([step["item"]] if step["action"] == "skip" else [])]
 
 
-@transaction.atomic
 def decide_terms(*, actor: User, track: Track, steps: Sequence[Step]) -> UUID:
     chosen: list[list[int]] = [step["labels"] if step["action"] in ("save", "propose") else [] for step in steps]
     wanted = {pk for ids in chosen for pk in ids}
     found = Label.objects.in_bulk(wanted)
     if len(found) < len(wanted):
         raise InputError(gettext_noop("A chosen term does not exist."))
-    verdicts = [
-        _verdict(actor, track, step, [found[pk] for pk in ids]) for step, ids in zip(steps, chosen, strict=True)
-    ]
-    return decisions.decide(actor=actor, track=track, verdicts=verdicts)
+    # A proposed term is kept only with its decision.
+    with transaction.atomic() if any(step["action"] == "propose" for step in steps) else nullcontext():
+        verdicts = [
+            _verdict(actor, track, step, [found[pk] for pk in ids]) for step, ids in zip(steps, chosen, strict=True)
+        ]
+        return decisions.decide(actor=actor, track=track, verdicts=verdicts)
 
 
 def _verdict(actor: User, track: Track, step: Step, labels: list[Label]) -> decisions.Verdict:

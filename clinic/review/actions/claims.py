@@ -18,7 +18,6 @@ from clinic.review.queues import open_to
 from ml.messages import gettext_noop
 
 
-@transaction.atomic
 def claim_next(
     *, actor: User, track: Track, count: int = 1, skip: Collection[int] = (), only: Q | None = None
 ) -> list[int]:
@@ -26,13 +25,15 @@ def claim_next(
     authorise(actor, Permission.REVIEW)
     waiting = _free_for(actor, open_to(actor, track)).filter(only or Q()).exclude(pk__in=skip)
     ranked = waiting.select_for_update(skip_locked=True, of=["self"], no_key=True).order_by("-occurrences", "pk")
+    best = ranked.values_list("pk", flat=True)
     held = list(Item.objects.filter(claimed_by=actor).values_list("pk", flat=True))
-    ids = list(ranked.filter(pk__in=held).values_list("pk", flat=True)[:count]) if held else []
-    if len(ids) < count:
-        ids += ranked.exclude(pk__in=ids).values_list("pk", flat=True)[: count - len(ids)]
-    if given_up := set(held) - set(ids):
-        Item.objects.filter(pk__in=given_up, claimed_by=actor).update(claimed_by=None, claimed_until=None)
-    _hold(actor, Item.objects.filter(pk__in=ids))
+    with transaction.atomic():
+        ids = list(best.filter(pk__in=held)[:count]) if held else []
+        if len(ids) < count:
+            ids += (best.exclude(pk__in=ids) if ids else best)[: count - len(ids)]
+        if given_up := set(held) - set(ids):
+            Item.objects.filter(pk__in=given_up, claimed_by=actor).update(claimed_by=None, claimed_until=None)
+        _hold(actor, Item.objects.filter(pk__in=ids))
     return ids
 
 

@@ -42,22 +42,23 @@ class Verdict:
         return Decision.Kind.WRONG_SPLIT if self.wrong_split else Decision.Kind.ANSWER
 
 
-@transaction.atomic
 def decide(*, actor: User, track: Track, verdicts: Sequence[Verdict]) -> uuid.UUID:
     """Save all the verdicts as one batch, or none of them."""
     authorise(actor, track.traits.decided_by)
-    items = {item.pk: item for item in locked(track.items.filter(pk__in=[verdict.item_id for verdict in verdicts]))}
-    if not verdicts or len(items) != len(verdicts):
-        raise Conflict(gettext_noop("Nothing was chosen, or an item no longer exists."))
     if any(label.vocabulary_id != track.vocabulary_id for verdict in verdicts for label in verdict.labels):
         raise InputError(gettext_noop("A chosen term belongs to another vocabulary."))
-    pairs = [(items[verdict.item_id], verdict) for verdict in verdicts]
-    if any(item.decision_id != verdict.seen_decision for item, verdict in pairs):
-        return _batch_of_repeat(actor, track, pairs)
-
+    # SQLite has one writer at a time, so what needs no lock comes first.
     shown = Answer.objects.prefetch_related("links").in_bulk([verdict.shown for verdict in verdicts if verdict.shown])
-    decisions = [_decision(actor, track, item, verdict, shown.get(verdict.shown)) for item, verdict in pairs]
-    return _save(actor, track, "decide", decisions, verdicts)
+    wanted = locked(track.items.filter(pk__in=[verdict.item_id for verdict in verdicts]))
+    with transaction.atomic():
+        items = {item.pk: item for item in wanted}
+        if not verdicts or len(items) != len(verdicts):
+            raise Conflict(gettext_noop("Nothing was chosen, or an item no longer exists."))
+        pairs = [(items[verdict.item_id], verdict) for verdict in verdicts]
+        if any(item.decision_id != verdict.seen_decision for item, verdict in pairs):
+            return _batch_of_repeat(actor, track, pairs)
+        decisions = [_decision(actor, track, item, verdict, shown.get(verdict.shown)) for item, verdict in pairs]
+        return _save(actor, track, "decide", decisions, verdicts)
 
 
 def import_decisions(*, actor: User, track: Track, verdicts: Sequence[Verdict]) -> uuid.UUID:
