@@ -47,11 +47,11 @@ class Command(InstalledCommand):
         commands = [web] + [["clinic", "worker", queue] for queue in ([] if options["no_workers"] else QUEUES)]
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(settings.PACKAGE_DIR.parent), *sys.path[1:]])}
         counts = tempfile.TemporaryDirectory(prefix="xinglin-metrics-")
+        # With one arena, the memory that a large request frees is there for the other threads.
+        for_web = {"PROMETHEUS_MULTIPROC_DIR": counts.name, "MALLOC_ARENA_MAX": "1"}
 
         def start(command: list[str]) -> subprocess.Popen[bytes]:
-            shared, more = (
-                ([listener.fileno()], {"PROMETHEUS_MULTIPROC_DIR": counts.name}) if command is web else ([], {})
-            )
+            shared, more = ([listener.fileno()], for_web) if command is web else ([], {})
             child = subprocess.Popen([sys.executable, "-P", "-m", *command], env=environment | more, pass_fds=shared)
             if command is not web:
                 # When the cores are all busy, a person waiting for a page goes first.
