@@ -10,7 +10,6 @@ import torch
 
 from ml.messages import InputError, gettext_noop
 from ml.neural import pretrained
-from ml.neural.device import device
 
 MAX_TOKENS = 160
 BATCH_TOKENS = 1024
@@ -30,9 +29,8 @@ class Decoder:
             try:
                 converter = ctranslate2.converters.TransformersConverter(str(folder.resolve()))
                 converted = converter.convert(f"{scratch}/model", quantization=precision)
-                self.translator = ctranslate2.Translator(
-                    converted, device().type, intra_threads=torch.get_num_threads()
-                )
+                # CTranslate2 needs CUDA 12's libraries, and torch brings those of CUDA 13.
+                self.translator = ctranslate2.Translator(converted, "cpu", intra_threads=torch.get_num_threads())
             except (ValueError, RuntimeError) as error:
                 message = gettext_noop("Use a base model of the T5, BART, Pegasus or Marian families.")
                 raise InputError(message) from error
