@@ -26,7 +26,7 @@ from ml.segmentation import load_segmenter
 SHOWN_ROWS = 30
 CONTEXT_CHARACTERS = 12
 # The first texts come in a small batch, so that they appear quickly.
-FIRST_BATCH, BATCH = 4, 32
+FIRST_BATCH, BATCH = 4, 64
 SEEDS_PER_ORDER = 10**6
 ATTEMPTS = 3
 
