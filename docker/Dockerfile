@@ -1,5 +1,5 @@
 # One image for the web server, the workers and the scheduler. The build context is the repository's root.
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 
 # PyTorch's CPU build is about 3 GB smaller. The GPU worker sets this to PyPI, whose build has CUDA.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
@@ -17,7 +17,7 @@ COPY static static
 COPY templates templates
 RUN pip install --constraint requirements.txt .
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # curl is for the health check, libgomp for LightGBM, and openssl for the certificate.
 RUN apt-get update \

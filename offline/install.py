@@ -1,6 +1,6 @@
 """Install Xinglin from the bundle that holds this file, with no network.
 
-python3.11 install.py /opt/xinglin
+python3.14 install.py /opt/xinglin
 
 Only the standard library is used, since nothing else is installed yet.
 """

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from gensim.models import Word2Vec
 from sklearn.cluster import KMeans
 from torch import nn
 
@@ -18,24 +17,21 @@ from ml.neural.training import Plan, fit
 from ml.staging.case import Case
 from ml.staging.cnnsad import WIDTHS, Cnnsad, padded
 from ml.staging.groups import STAGES
+from ml.staging.skip_gram import DIMENSIONS, word_vectors
 from ml.staging.wording import is_chinese
-from ml.staging.words import UNKNOWN, Cutter, WordList, profile, shareable_words
+from ml.staging.words import Cutter, WordList, profile, shareable_words
 
-DIMENSIONS = 48
 FILTERS = 32
 BLOCK = 64
 # Sampling probabilities are updated after each round. A round draws about as many records as there are.
 ROUNDS = 12
 FEWEST_BLOCKS_A_ROUND = 4
-SKIP_GRAM_EPOCHS = 5
-RECORDS_BETWEEN_REPORTS = 200
 KINDS_OF_RECORD = 8
 # A familiar record is at least this share as like its kind as the median training record is.
 FAMILIAR_SHARE = 0.7
 MOST_RECORDS_PROFILED = 2000
 
 SEGMENTING = gettext_noop("Cutting the records into words")
-EMBEDDING = gettext_noop("Learning word vectors")
 TRAINING = gettext_noop("Training a network for each stage")
 
 
@@ -105,7 +101,7 @@ def prepare(cases: Sequence[Case], run: Run) -> Corpus:
         records.append(shareable_words(case, cut))
     words = WordList.learn(records)
     ids = [words.encode(case) for case in cases]
-    return Corpus(words, ids, _skip_gram(ids, len(words), run))
+    return Corpus(words, ids, word_vectors(ids, len(words), run))
 
 
 def train(
@@ -172,25 +168,6 @@ def _fit_stage(network: Network, corpus: Corpus, positive: np.ndarray, plan: Pla
 
     # To the shared loop an "example" is a whole block, which is drawn only when its turn comes.
     fit(network, range(blocks), loss, plan, run)
-
-
-def _skip_gram(records: list[np.ndarray], size: int, run: Run) -> np.ndarray:
-    sentences = [ids[ids != UNKNOWN].tolist() for ids in records]
-    vectors = np.zeros((size, DIMENSIONS), dtype=np.float32)
-    if not any(sentences):
-        return vectors
-    # One worker, because several make the result depend on their timing.
-    model = Word2Vec(vector_size=DIMENSIONS, sg=1, window=4, min_count=1, workers=1, seed=run.seed)
-    model.build_vocab(sentences)
-    starts = [*range(0, len(sentences), RECORDS_BETWEEN_REPORTS)] * SKIP_GRAM_EPOCHS
-    rates = np.linspace(0.025, 0.001, len(starts) + 1)
-    for step, start in enumerate(starts):
-        run.report(Progress(EMBEDDING, 0.2 + 0.1 * step / len(starts)))
-        piece = sentences[start : start + RECORDS_BETWEEN_REPORTS]
-        model.train(piece, total_examples=len(piece), epochs=1, start_alpha=rates[step], end_alpha=rates[step + 1])
-    learnt = model.wv.vectors - model.wv.vectors.mean(axis=0)
-    vectors[model.wv.index_to_key] = 2 * learnt / np.maximum(np.linalg.norm(learnt, axis=1, keepdims=True), 1e-6)
-    return vectors
 
 
 def _familiarity(corpus: Corpus, seed: int) -> dict[str, np.ndarray]:
