@@ -80,10 +80,17 @@ def _find(connection: ldap3.Connection, username: str) -> dict[str, Any] | None:
     return entries[0] if spelling == username.lower() else None
 
 
+class _VerifiedTls(ldap3.Tls):
+    """OpenSSL checks the server's name. ldap3's own check refuses a certificate that is issued to an IP address."""
+
+    def wrap_socket(self, connection: ldap3.Connection, do_handshake: bool = False) -> None:
+        context = ssl.create_default_context(cafile=settings.LDAP_CA_FILE or None)
+        connection.socket = context.wrap_socket(connection.socket, server_hostname=connection.server.host)
+
+
 @contextmanager
 def _connected() -> Iterator[ldap3.Connection]:
-    tls = ldap3.Tls(validate=ssl.CERT_REQUIRED, ca_certs_file=settings.LDAP_CA_FILE or None)
-    server = ldap3.Server(settings.LDAP_URL, tls=tls, get_info=ldap3.NONE, connect_timeout=TIMEOUT_SECONDS)
+    server = ldap3.Server(settings.LDAP_URL, tls=_VerifiedTls(), get_info=ldap3.NONE, connect_timeout=TIMEOUT_SECONDS)
     connection = ldap3.Connection(
         server,
         settings.LDAP_BIND_DN or None,

@@ -60,7 +60,7 @@ def word_vectors(records: list[np.ndarray], size: int, run: Run) -> np.ndarray:
 
 
 def _thinned(records: list[np.ndarray], counts: np.ndarray, chance: np.random.Generator) -> np.ndarray:
-    """The known words of all records, less a share of the frequent ones. No window spans the gap between two records."""
+    """The known words, less a share of the frequent ones. No window spans the gap between two records."""
     rarity = FREQUENT_SHARE * counts.sum() / np.maximum(counts, 1)
     kept = np.where(counts > 0, np.sqrt(rarity) + rarity, 0)
     gap = np.full(WINDOW, UNKNOWN)

@@ -38,7 +38,7 @@ def train(folder, method, data, **run):
 @pytest.fixture(scope="module", autouse=True)
 def short_training():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cnnsad_training, "ROUNDS", 4)
+        patch.setattr(cnnsad_training, "ROUNDS", 8)
         yield
 
 

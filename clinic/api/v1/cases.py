@@ -215,7 +215,7 @@ def _files(request: Call) -> dict[str, Any]:
 
 
 def _imported(request: Call, corpus: Corpus) -> Corpus:
-    if not corpus.sources.exclude(cleaning=None).exists():
+    if not corpus.sources.filter(cleaning__isnull=False).exists():
         finish(request, latest_job("import_corpus", corpus.pk), "corpus", corpus.pk)
     return corpus
 
