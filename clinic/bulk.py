@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection, models
 from django.db.models.deletion import get_candidate_relations_to_delete
 
-T = TypeVar("T")
 ROWS_A_STATEMENT = 500
 
 
-def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunks[T](values: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(values)
     while chunk := list(islice(remaining, size)):
         yield chunk

@@ -104,7 +104,7 @@ def _read_inputs(lines: IO[bytes]) -> Iterator[Json]:
             continue
         try:
             parsed = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             parsed = None
         if not isinstance(parsed, dict):
             print(f"line {number} is not a JSON object in UTF-8", file=sys.stderr)

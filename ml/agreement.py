@@ -72,7 +72,7 @@ def fleiss(ratings: Sequence[Rating]) -> Estimate:
     if len(counts):
         totals = counts.sum(axis=1)
         items = np.bincount(totals)
-        enough = min(max(2, len(counts) / 5), items.max())
+        enough = min(max(2, len(counts) / 5), int(items.max()))
         counts = counts[totals == np.flatnonzero(items >= enough)[-1]]
     return _bootstrapped(fleiss_kappa, counts)
 

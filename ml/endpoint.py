@@ -123,7 +123,7 @@ class Endpoint:
                     return response.status, response.getheader("Retry-After", ""), bytes(body)
         except TimeoutError:
             raise EndpointError(TIMED_OUT) from None
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             raise EndpointError(UNREACHABLE) from None
 
 
@@ -182,7 +182,7 @@ def _reply_text(body: bytes) -> str:
         # Some servers put the opening tag in the prompt, so only the closing one comes back.
         text = _REASONING_ENDS.split(choice["message"].get("content") or "")[-1].strip()
         text.encode()  # JSON can spell half a character, which no database stores.
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         raise EndpointError(UNREADABLE) from None
     if choice.get("finish_reason") in ("length", "content_filter", "abort") or _REASONING_STARTS.search(text):
         raise EndpointError(CUT_OFF)

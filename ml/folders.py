@@ -48,7 +48,7 @@ class Manifest:
         """Identifies the model, with or without its local part."""
         return hashlib.sha256(json.dumps(self.portable().files, sort_keys=True).encode()).hexdigest()
 
-    def portable(self) -> "Manifest":
+    def portable(self) -> Manifest:
         return replace(self, files={name: sha for name, sha in self.files.items() if not name.startswith(f"{LOCAL}/")})
 
     def to_json(self) -> str:

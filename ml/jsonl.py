@@ -1,14 +1,12 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ml.messages import InputError
 
-Item = TypeVar("Item")
 
-
-def read_jsonl(file: Path, to_item: Callable[[Any], Item], bad_line: str) -> list[Item]:
+def read_jsonl[Item](file: Path, to_item: Callable[[Any], Item], bad_line: str) -> list[Item]:
     """An item for each line that is not blank. If `to_item` raises, `bad_line` names the line and the file."""
     items = []
     for number, line in enumerate(file.read_bytes().splitlines(), 1):

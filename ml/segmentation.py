@@ -63,7 +63,7 @@ class Segmenter:
     pkuseg: spacy_pkuseg.pkuseg
     dictionary: Dictionary
 
-    def with_words(self, words: Iterable[str]) -> "Segmenter":
+    def with_words(self, words: Iterable[str]) -> Segmenter:
         return replace(self, dictionary=Dictionary(words))
 
     def cut(self, text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Every URL is closed until its view is marked `requires(...)` or `public`."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.contrib.auth.views import redirect_to_login
@@ -14,8 +14,6 @@ from django_htmx.middleware import HtmxDetails
 from clinic.accounts.models import User
 from clinic.accounts.roles import Permission
 
-View = TypeVar("View", bound=Callable[..., Any])
-
 
 class Request(HttpRequest):
     """What a closed view receives."""
@@ -24,7 +22,7 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
-def requires(*any_of: Permission) -> Callable[[View], View]:
+def requires[View: Callable[..., Any]](*any_of: Permission) -> Callable[[View], View]:
     def mark(view: View) -> View:
         vars(view)["open_to"] = set(any_of)
         return view
@@ -32,7 +30,7 @@ def requires(*any_of: Permission) -> Callable[[View], View]:
     return mark
 
 
-def public(view: View) -> View:
+def public[View: Callable[..., Any]](view: View) -> View:
     vars(view)["is_public"] = True
     return view
 

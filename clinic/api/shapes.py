@@ -1,7 +1,7 @@
 """The parts from which requests and replies are described."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
@@ -13,7 +13,6 @@ from clinic.review.models import State
 from clinic.web.forms import IdsField
 from clinic.web.tags import translated
 
-F = TypeVar("F", bound=forms.BaseForm)
 MAX_ID = 2**62
 MAX_IDS = 1000
 
@@ -55,7 +54,7 @@ class Input(s.Serializer):
         return super().to_internal_value(data)
 
 
-def checked(form: F) -> F:
+def checked[F: forms.BaseForm](form: F) -> F:
     """The page's own form, once it has accepted the values."""
     if not form.is_valid():
         raise s.ValidationError({name: list(faults) for name, faults in form.errors.items()})  # type: ignore[arg-type]

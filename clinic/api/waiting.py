@@ -33,7 +33,7 @@ class Stopped(Exception):
     location: str
 
 
-def finish(request: "Call", job: Job | None, ask_again: str, *ids: object) -> None:
+def finish(request: Call, job: Job | None, ask_again: str, *ids: object) -> None:
     """Return only if the job is done. `ask_again` names the operation that will give the result."""
     if not job:
         return
@@ -48,7 +48,7 @@ def finish(request: "Call", job: Job | None, ask_again: str, *ids: object) -> No
         raise (NotYet if job.is_active else Stopped)(job, location)
 
 
-def finished(request: "Call", job: Job | None) -> Job:
+def finished(request: Call, job: Job | None) -> Job:
     """For work that has no result but its own end."""
     assert job
     finish(request, job, "job_when_done", job.pk)

@@ -33,7 +33,7 @@ class State(Collector):
         yield _single("disk_size_bytes", "Size of the data folder's disk", disk.total)
         try:
             stored = [*_workers(), *_jobs(), _backlog(), _backup()]
-        except (DatabaseError, InterfaceError):
+        except DatabaseError, InterfaceError:
             stored = []
         yield _single("database_up", "Whether the database answered", bool(stored))
         yield from stored

@@ -23,7 +23,7 @@ def ready(request: HttpRequest) -> HttpResponse:
     """Workers and the broker do not count: review goes on without them, and jobs wait."""
     try:
         Track.objects.exists()
-    except (DatabaseError, InterfaceError):
+    except DatabaseError, InterfaceError:
         return _plain("The database does not answer.", 503)
     if not os.access(settings.DATA_DIR, os.W_OK):
         return _plain("The data folder cannot be written.", 503)

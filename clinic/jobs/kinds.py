@@ -20,7 +20,7 @@ Handler = Callable[["Work"], Json | None]
 class Kind:
     """`clean_up` gets the arguments of a job that failed or was cancelled, in the transaction that ends it."""
 
-    title: "StrOrPromise"
+    title: StrOrPromise
     queue: str
     handle: Handler
     clean_up: Callable[[Json], None] | None
@@ -32,7 +32,7 @@ PERIODIC: list[Callable[[], None]] = []
 
 
 def job_kind(
-    name: str, *, title: "StrOrPromise", queue: str, clean_up: Callable[[Json], None] | None = None
+    name: str, *, title: StrOrPromise, queue: str, clean_up: Callable[[Json], None] | None = None
 ) -> Callable[[Handler], Handler]:
     """A handler may run again after a crash, so it must be safe to repeat from its last commit."""
 

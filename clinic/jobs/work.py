@@ -89,12 +89,12 @@ def run(job_id: int) -> None:
             actions.requeue(work.job, work.owned, again=False, cursor=0)
     except Released:
         pass
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         # The process is being stopped, so the next worker need not wait for the lease to end.
         connection.close()
         actions.requeue(work.job, work.owned)
         raise
-    except (OperationalError, InterfaceError):
+    except OperationalError, InterfaceError:
         logger.exception("Job %s lost the database; the sweep will resume it.", job_id)
         connection.close()
     except Exception as error:

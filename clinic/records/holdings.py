@@ -5,7 +5,7 @@ Its owner may do everything. Those she shares it with read, search and download 
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
@@ -23,8 +23,6 @@ from clinic.jobs.models import Job, latest_job
 from clinic.records.models import Holding, KeptSheet
 from ml.contract import Json
 from ml.messages import InputError, gettext_noop
-
-S = TypeVar("S", bound=KeptSheet)
 
 
 def kinds() -> dict[str, type[Holding]]:
@@ -77,7 +75,7 @@ def share(*, actor: User, holding: Holding, users: Collection[User]) -> None:
     audit(actor, "share", holding, users=sorted(user.pk for user in users))
 
 
-def receive(kind: type[S], *, actor: User, file: File, cleared: bool) -> S:
+def receive[S: KeptSheet](kind: type[S], *, actor: User, file: File, cleared: bool) -> S:
     """Keep the file, and have a worker read its first rows."""
     authorise(actor, *kind.open_to)
     sheet = kind(owner=actor, name=base_name(file), file=store_sheet(file), cleared=cleared)

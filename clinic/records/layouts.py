@@ -46,7 +46,7 @@ class Layout:
     narrative_tracks: dict[str, int]
 
     @classmethod
-    def of(cls, upload: Upload) -> "Layout":
+    def of(cls, upload: Upload) -> Layout:
         stored = upload.layout or {}
         return cls(**{**stored, "columns": [Column(**column) for column in stored["columns"]]})
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Capability:
     name: str
-    title: "StrOrPromise"
+    title: StrOrPromise
     # The name of a URL that takes a track's id.
     queue_url: str
     # An output on one line. Two outputs with the same description are the same answer.

@@ -86,7 +86,7 @@ class Study(models.Model):
         return "write_pairs" if self.first_version_id else "read_pairs"
 
     @property
-    def ratings(self) -> models.QuerySet["Rating"]:
+    def ratings(self) -> models.QuerySet[Rating]:
         return Rating.objects.filter(pair__study=self)
 
     def points(self, ticks: list[int]) -> int:

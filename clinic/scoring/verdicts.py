@@ -16,7 +16,7 @@ class Tally:
     losses: int
 
     @classmethod
-    def of(cls, outcomes: Counter[Outcome]) -> "Tally":
+    def of(cls, outcomes: Counter[Outcome]) -> Tally:
         return cls(outcomes[Outcome.WIN], outcomes[Outcome.TIE], outcomes[Outcome.LOSE])
 
     @property

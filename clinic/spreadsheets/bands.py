@@ -1,12 +1,8 @@
 """A table's rows as XML. A table too wide for one sheet is cut into bands, which each begin with its first columns."""
 
-from typing import TypeVar
-
 from clinic.spreadsheets import markup
 from clinic.spreadsheets.contents import Row, Table, Value
 from ml.formats import limits
-
-T = TypeVar("T")
 
 _REPEATED = 2
 # Stating each cell's position is the usual form, but makes a wide matrix several times slower and larger.
@@ -20,7 +16,7 @@ class Band:
         self._table, self._body_of, self._columns = table, bodies.__getitem__, columns
         self._endings: dict[tuple[Value, ...], list[bytes]] = {}
 
-    def part_of(self, cells: list[T]) -> list[T]:
+    def part_of[T](self, cells: list[T]) -> list[T]:
         return cells[:_REPEATED] + cells[self._columns]
 
     def xml(self, number: int, row: Row) -> bytes:

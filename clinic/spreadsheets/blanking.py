@@ -68,7 +68,7 @@ def _patched(source: Path, out: Path, rows: Rows, expected: list[tables.Sheet]) 
         with source.open("rb") as file, package.opened(file) as original:
             _patch(package.Package(original), out, rows)
         return _filled(tables.read_sheets(out)) == _filled(expected)
-    except (_NotPlain, InputError):
+    except _NotPlain, InputError:
         return False
 
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 Value = str | int | float | None
 Row = Sequence[Value] | dict[int, Value]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Table:
     rows: Iterable[Row]
     fill: Value = None
 
-    def spread(self, row: Row, convert: Callable[[Value], T]) -> list[T]:
+    def spread[T](self, row: Row, convert: Callable[[Value], T]) -> list[T]:
         """Every cell of a row, converted."""
         if not isinstance(row, dict):
             return list(map(convert, row))

@@ -49,7 +49,7 @@ _FIRST_CUSTOM_FORMAT = 164
 
 
 @contextmanager
-def written(out: Path, source: Path | None = None) -> Iterator["Workbook"]:
+def written(out: Path, source: Path | None = None) -> Iterator[Workbook]:
     """A copy of `source`, or a workbook with no sheets, to add to. It appears at `out` whole or not at all."""
     with (
         replacing(out) as draft,

@@ -19,7 +19,7 @@ from ml.tables import find_header, header_key
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-FIELDS: "dict[str, StrOrPromise]" = {
+FIELDS: dict[str, StrOrPromise] = {
     "text": _("Record text"),
     "id": _("Record id"),
     "year": _("Year of diagnosis"),

@@ -108,7 +108,7 @@ def _new_folder() -> Iterator[str]:
     folder = f"models/{uuid.uuid4().hex}"
     try:
         yield folder
-    except (InputError, Released):
+    except InputError, Released:
         # After any other failure the commit may have gone through, and then the folder is in use.
         shutil.rmtree(data_path(folder), ignore_errors=True)
         raise

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.core.exceptions import BadRequest
@@ -14,8 +14,6 @@ from clinic.errors import translate
 from ml import tables
 from ml.formats import limits
 from ml.messages import InputError
-
-F = TypeVar("F", bound=forms.BaseForm)
 
 
 class Renderer(TemplatesSetting):
@@ -48,7 +46,7 @@ class IdsField(forms.TypedMultipleChoiceField):
         return True
 
 
-def bind(form_class: type[F], request: HttpRequest, **options: Any) -> F:
+def bind[F: forms.BaseForm](form_class: type[F], request: HttpRequest, **options: Any) -> F:
     """The form with what was posted, or blank on a GET."""
     if request.method == "POST":
         options |= {"data": request.POST, "files": request.FILES}

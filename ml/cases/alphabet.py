@@ -19,7 +19,7 @@ class Alphabet:
         self.tokens: list[str] = sorted(numbers, key=numbers.__getitem__)
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Alphabet":
+    def of(cls, texts: Iterable[str]) -> Alphabet:
         characters = sorted(set(_everyday_characters()).union(*texts))
         numbers = {token: number for number, token in enumerate([*MARKS, *BYTES, *characters])}
         tokenizer = Tokenizer(models.BPE(numbers, [], byte_fallback=True))
@@ -27,7 +27,7 @@ class Alphabet:
         return cls(tokenizer)
 
     @classmethod
-    def load(cls, folder: Path) -> "Alphabet":
+    def load(cls, folder: Path) -> Alphabet:
         return cls(Tokenizer.from_file(str(folder / FILE)))
 
     def save(self, folder: Path) -> None:

@@ -41,7 +41,7 @@ class Fingerprints:
     bits: np.ndarray
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Fingerprints":
+    def of(cls, texts: Iterable[str]) -> Fingerprints:
         keys = sorted({_letters(text)[0] for text in texts})
         salt = np.frombuffer(hashlib.sha256("\n".join(keys).encode()).digest()[:8], np.uint64)
         borders = np.cumsum([0, *(max(MIN_BITS, BITS_PER_RUN * len(key)) for key in keys)])
@@ -51,7 +51,7 @@ class Fingerprints:
         return cls(salt, borders, bits)
 
     @classmethod
-    def load(cls, folder: Path) -> "Fingerprints":
+    def load(cls, folder: Path) -> Fingerprints:
         return cls(**load_file(folder / FILE))
 
     def save(self, folder: Path) -> None:

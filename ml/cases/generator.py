@@ -65,7 +65,7 @@ class Generator:
         )
 
     @classmethod
-    def load(cls, folder: Path) -> "Generator":
+    def load(cls, folder: Path) -> Generator:
         model = load_model(folder.resolve(), AutoModelForCausalLM).to(device()).eval()
         return cls(model, Alphabet.load(folder), Ngrams.load(folder))
 

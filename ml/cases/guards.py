@@ -45,7 +45,7 @@ class Guard:
         self.fingerprints = fingerprints
 
     @classmethod
-    def of(cls, real_texts: Iterable[str]) -> "Guard":
+    def of(cls, real_texts: Iterable[str]) -> Guard:
         """Build it once for many checks. The generator learns from cleaned texts, so those count as real too."""
         return cls(Fingerprints.of(form for text in real_texts for form in (text, mask(tidy(text)))))
 

@@ -26,7 +26,7 @@ class Ngrams:
         self.rests = {history: 1 - sum(given.values()) for history, given in shares.items()}
 
     @classmethod
-    def of(cls, texts: Iterable[str], min_texts: int = 1) -> "Ngrams":
+    def of(cls, texts: Iterable[str], min_texts: int = 1) -> Ngrams:
         """Pairs and triples that occur in fewer than `min_texts` texts are forgotten."""
         following: dict[str, Counter[str]] = defaultdict(Counter)
         spread: Counter[str] = Counter()
@@ -47,7 +47,7 @@ class Ngrams:
         return cls(shares)
 
     @classmethod
-    def load(cls, folder: Path) -> "Ngrams":
+    def load(cls, folder: Path) -> Ngrams:
         saved = load_file(folder / FILE)
         shares: dict[str, dict[str, float]] = {}
         for (*history, character), share in zip(saved["codes"].tolist(), saved["shares"].tolist(), strict=True):

@@ -44,8 +44,8 @@ def evaluate(predictor: CasePredictor, generator: Generator, held_out: Sequence[
         added = [text[OPENING:] for text in texts]
         distances = [fingerprints.distance(text, besides_itself=real) for text in texts if text]
         return {
-            "rouge_l": fmean(map(rouge_l, added, references)),
-            "cosine": fmean(map(cosine, added, references)),
+            "rouge_l": fmean(map(rouge_l, added, references, strict=True)),
+            "cosine": fmean(map(cosine, added, references, strict=True)),
             "bertscore": bertscore(added),
             **{f"distinct_{n}": distinct(added, n) for n in (1, 2, 3)},
             "nearest_distance": fmean(distances) if distances else None,
@@ -96,7 +96,7 @@ class _BertScore:
         self.references = [self._embed(text) for text in references] if self.model else []
 
     def __call__(self, texts: Sequence[str]) -> float | None:
-        return fmean(map(self._f1, map(self._embed, texts), self.references)) if self.model else None
+        return fmean(map(self._f1, map(self._embed, texts), self.references, strict=True)) if self.model else None
 
     @torch.no_grad()
     def _embed(self, text: str) -> torch.Tensor:

@@ -41,7 +41,7 @@ class Recipe:
     passes: int | None = None
 
     @classmethod
-    def of(cls, run: Run) -> "Recipe":
+    def of(cls, run: Run) -> Recipe:
         recipe = cls(LAYERS[run.method])
         for name, text in run.options.items():
             try:

@@ -25,7 +25,7 @@ def opened(file: BinaryIO) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(file) as archive:
             _check_archive(archive.infolist(), file.seek(0, os.SEEK_END))
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, etree.XMLSyntaxError):
+    except zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, etree.XMLSyntaxError:
         raise limits.damaged() from None
 
 

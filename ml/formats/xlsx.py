@@ -110,7 +110,7 @@ def _check_size(sheet: SheetXml, string_sizes: list[int], cells_held: int) -> No
     """calamine allocates the whole rectangle that holds the filled cells, and copies a shared string for each use."""
     height = width = count = text_bytes = 0
     for chunk in sheet.rows():
-        height, width = map(max, (height, width), extent(FILLED_CELL, chunk))
+        height, width = map(max, (height, width), extent(FILLED_CELL, chunk), strict=True)
         limits.check_extent(height, width, cells_held)
         try:
             text_bytes += sum(map(string_sizes.__getitem__, map(int, _STRING_USE.findall(chunk))))
@@ -143,7 +143,7 @@ def _missed_formats(book: Package) -> dict[bytes, Format]:
 def _date(days: str, epoch: datetime.datetime) -> str:
     try:
         moment = epoch + datetime.timedelta(seconds=round(float(days) * 86_400))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return days
     return cells.shown(moment.time() if float(days) < 1 else moment)
 

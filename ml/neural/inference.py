@@ -1,17 +1,13 @@
 """Running a model over many inputs."""
 
 from collections.abc import Callable, Iterable, MutableMapping, Sequence
-from typing import TypeVar
 
 import torch
 
 from ml.neural.device import mixed_precision, out_of_memory
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def in_batches(
+def in_batches[Item, Result](
     compute: Callable[[list[Item]], Iterable[Result]],
     items: Sequence[Item],
     *,
@@ -43,7 +39,7 @@ def in_batches(
     return [results[index] for index in range(len(items))]
 
 
-def through_cache(
+def through_cache[Result](
     cache: MutableMapping[str, Result],
     compute: Callable[[list[str]], Iterable[Result]],
     texts: Sequence[str],

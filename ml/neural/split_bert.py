@@ -61,7 +61,7 @@ class SplitBert:
         self._cache: LRUCache[str, Tensor] = LRUCache(cache_tokens, getsizeof=len)
 
     @classmethod
-    def from_base(cls, texts: Iterable[str], layers: int, trained: int) -> "SplitBert":
+    def from_base(cls, texts: Iterable[str], layers: int, trained: int) -> SplitBert:
         """The first `layers` of the base model, with the characters of `texts` that it lacks."""
         name = pretrained.bert_name()
         tokenizer, bert = pretrained.load_tokenizer(name), pretrained.load_model(name)
@@ -71,7 +71,7 @@ class SplitBert:
         return cls(tokenizer, bert, trained, TRAINING_CACHE_TOKENS)
 
     @classmethod
-    def load(cls, folder: Path, trained: int) -> "SplitBert":
+    def load(cls, folder: Path, trained: int) -> SplitBert:
         tokenizer, bert = pretrained.load_tokenizer(folder.resolve()), pretrained.load_model(folder.resolve())
         return cls(tokenizer, bert, trained, SERVING_CACHE_TOKENS)
 

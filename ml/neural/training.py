@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 import torch
 from torch import nn
@@ -15,8 +14,6 @@ from ml.messages import InputError, gettext_noop
 from ml.neural import checkpoints
 from ml.neural.checkpoints import History
 from ml.neural.device import device, half_precision, mixed_precision, out_of_memory
-
-Item = TypeVar("Item")
 
 CHECKPOINT_SECONDS = 120
 WARM_UP_SHARE = 0.06
@@ -57,7 +54,7 @@ class Plan:
     schedule: Callable[[int, int], float] = warm_up_then_decay
 
 
-def fit(
+def fit[Item](
     model: nn.Module,
     examples: Sequence[Item],
     loss: Callable[[list[Item]], torch.Tensor],
@@ -114,7 +111,7 @@ def fit(
     return history
 
 
-class _Stepper(Generic[Item]):
+class _Stepper[Item]:
     """AdamW steps. When memory runs out a batch goes through in smaller pieces, which add up to the same step."""
 
     def __init__(self, model: nn.Module, loss: Callable[[list[Item]], torch.Tensor], plan: Plan) -> None:
@@ -164,7 +161,7 @@ class _Stepper(Generic[Item]):
         return total
 
 
-def _batches(
+def _batches[Item](
     examples: Sequence[Item], size: int, length: Callable[[Item], int] | None, chance: random.Random
 ) -> list[list[Item]]:
     shuffled = chance.sample(list(examples), len(examples))

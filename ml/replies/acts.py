@@ -68,7 +68,7 @@ class ActModel:
         self.labels, self.arrays = labels, arrays
 
     @classmethod
-    def train(cls, turns: Sequence[Turn], labels: Sequence[str], run: Run) -> "ActModel":
+    def train(cls, turns: Sequence[Turn], labels: Sequence[str], run: Run) -> ActModel:
         names, targets = np.unique(labels, return_inverse=True)
         if len(names) < 2:
             raise InputError(gettext_noop("The file of acts needs at least two different labels."))
@@ -97,7 +97,7 @@ class ActModel:
         return cls(names.tolist(), arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "ActModel | None":
+    def load(cls, folder: Path) -> ActModel | None:
         if not (folder / WEIGHTS).exists():
             return None
         return cls(json.loads((folder / LABELS).read_bytes()), load_file(folder / WEIGHTS))

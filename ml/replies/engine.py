@@ -134,7 +134,7 @@ def evaluate(predictor: ReplyPredictor, examples: Sequence[Example]) -> Evaluati
     if len(predicted) == len(actions) > 0:
         figures["next_action_accuracy"] = fmean(ours == theirs for ours, theirs in zip(predicted, actions, strict=True))
     figures |= network_metrics(predictor, examples)
-    return Evaluation(figures, list(map(metrics.sentence_bleu, drafts, references)), outputs)
+    return Evaluation(figures, list(map(metrics.sentence_bleu, drafts, references, strict=True)), outputs)
 
 
 def network_metrics(predictor: ReplyPredictor, examples: Sequence[Example]) -> Json:

@@ -36,7 +36,7 @@ class Grounding:
         return asdict(self) | {"aliases": list(map(list, self.aliases)), "triples": list(map(list, self.triples))}
 
     @classmethod
-    def from_json(cls, given: Json) -> "Grounding":
+    def from_json(cls, given: Json) -> Grounding:
         try:
             names = {field: list(map(str, given[field])) for field in ("present", "denied", "unasked", "diseases")}
             triples = {field: [Triple(*map(str, row)) for row in given[field]] for field in ("aliases", "triples")}

@@ -56,14 +56,14 @@ class Library:
         self.replies, self.idf, self.index, self.stock = replies, idf, index, stock
 
     @classmethod
-    def of(cls, exchanges: Sequence[Exchange], stock: dict[str, float]) -> "Library":
+    def of(cls, exchanges: Sequence[Exchange], stock: dict[str, float]) -> Library:
         counts = _counts([exchange.turns for exchange in exchanges])
         spread = np.stack([np.bincount(view.indices, minlength=BUCKETS) for view in counts])
         idf = np.log((len(exchanges) + 2) / (spread + 1)).astype(np.float32)
         return cls(_replies(exchanges), idf, _vectors(counts, idf).T.tocsr(), stock)
 
     @classmethod
-    def load(cls, folder: Path) -> "Library | None":
+    def load(cls, folder: Path) -> Library | None:
         if not (folder / REPLIES).exists():
             return None
         stored, arrays = json.loads((folder / REPLIES).read_bytes()), load_file(folder / INDEX)

@@ -62,7 +62,7 @@ class ReplyPredictor:
     graph: MemoryGraph
     library: Library | None = None
     acts: ActModel | None = None
-    generator: "Generator | None" = None
+    generator: Generator | None = None
     endpoint: Endpoint | None = None
 
     def __post_init__(self) -> None:

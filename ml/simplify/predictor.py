@@ -117,7 +117,7 @@ def _read(line: Json) -> list[tuple[Sentence, Task]]:
 def _given_glossary(rows: list[list]) -> Glossary:
     try:
         return Glossary(Entry(*row) for row in rows)
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         raise InputError(BAD_GLOSSARY) from None
 
 

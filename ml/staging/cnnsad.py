@@ -29,7 +29,7 @@ class Cnnsad:
     weights: dict[str, np.ndarray]
 
     @classmethod
-    def load(cls, folder: Path) -> "Cnnsad":
+    def load(cls, folder: Path) -> Cnnsad:
         return cls(WordList(json.loads((folder / WORDS_FILE).read_bytes())), load_file(folder / WEIGHTS_FILE))
 
     def save(self, folder: Path) -> None:

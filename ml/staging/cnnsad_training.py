@@ -177,7 +177,7 @@ def _familiarity(corpus: Corpus, seed: int) -> dict[str, np.ndarray]:
     count = max(1, min(KINDS_OF_RECORD, len(np.unique(profiles, axis=0)) // 50))
     clusters = KMeans(count, n_init=1, random_state=seed).fit(profiles)
     sizes = np.bincount(clusters.labels_, minlength=count)
-    kinds = clusters.cluster_centers_[sizes >= min(10, sizes.max())]
+    kinds = clusters.cluster_centers_[sizes >= min(10, int(sizes.max()))]
     kinds = kinds / np.maximum(np.linalg.norm(kinds, axis=1, keepdims=True), 1e-6)
     return {
         "kinds": np.ascontiguousarray(kinds, dtype=np.float32),

@@ -54,7 +54,7 @@ class WordList:
         self._ids = {word: number for number, word in enumerate(self.words, UNKNOWN + 1)}
 
     @classmethod
-    def learn(cls, records: Sequence[set[str]]) -> "WordList":
+    def learn(cls, records: Sequence[set[str]]) -> WordList:
         counts = Counter(word for words in records for word in words)
         common = sorted(
             (word for word in counts if counts[word] >= MIN_RECORDS), key=lambda word: (-counts[word], word)

@@ -45,7 +45,7 @@ class Ranking:
     parts: tuple[str, ...] = ()
     retired: float = 0.0  # the probability that went to terms which are no longer in the vocabulary
 
-    def within(self, vocabulary: Container[str]) -> "Ranking":
+    def within(self, vocabulary: Container[str]) -> Ranking:
         kept = [index for index, term in enumerate(self.terms) if term in vocabulary]
         if len(kept) == len(self.terms):
             return self
@@ -65,7 +65,7 @@ class Ranking:
     def probability_of(self, term: str) -> float:
         return self.probabilities[self.terms.index(term)] if term in self.terms else 0.0
 
-    def rescored(self, probabilities: Sequence[float]) -> "Ranking":
+    def rescored(self, probabilities: Sequence[float]) -> Ranking:
         order = sorted(range(len(self.terms)), key=lambda index: -probabilities[index])
         return replace(
             self,

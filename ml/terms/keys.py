@@ -67,7 +67,7 @@ def syllables(key: str) -> list[str]:
     """One item per character: its toneless reading, or the character itself if it has none."""
     from pypinyin import lazy_pinyin  # its dictionaries take a while to load
 
-    readings = lazy_pinyin(key, errors=list)  # type: ignore[arg-type]
+    readings = lazy_pinyin(key, errors=list)
     readings = [_CHARACTER_READINGS.get(char, reading) for char, reading in zip(key, readings, strict=True)]
     for start in range(len(key) - 1):
         if phrase := _PHRASE_READINGS.get(key[start : start + 2]):

@@ -32,7 +32,7 @@ class HeldOut(NamedTuple):
     labels: tuple[str, ...]
 
     @staticmethod
-    def of(ranking: Ranking, pair: Pair, known: Known) -> "HeldOut":
+    def of(ranking: Ranking, pair: Pair, known: Known) -> HeldOut:
         """A term that the vocabulary lacks cannot be part of the right answer."""
         return HeldOut(ranking, tuple(term for term in known.terms_named(pair.labels) if term in known.key_of))
 

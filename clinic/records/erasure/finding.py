@@ -51,7 +51,7 @@ class RecordId:
         try:
             for sheet in tables.read_sheets(data_path(file)):
                 yield from self._in_sheet(holder, file, sheet, id_columns.get(sheet.name))
-        except (InputError, FileNotFoundError):
+        except InputError, FileNotFoundError:
             yield Finding(holder, file=file)
 
     def _in_sheet(self, holder: int, file: str, sheet: tables.Sheet, chosen: int | None) -> Iterator[Finding]:

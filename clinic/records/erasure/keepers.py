@@ -21,14 +21,14 @@ from ml.messages import InputError
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-KEEPERS: dict[str, "Keeper"] = {}
+KEEPERS: dict[str, Keeper] = {}
 
 
 class Keeper(ABC):
     """`model` has an `owner`. A subclass that names one is registered under the label of its app."""
 
     model: ClassVar[type[Model]]
-    title: ClassVar["StrOrPromise"]
+    title: ClassVar[StrOrPromise]
 
     def __init_subclass__(cls) -> None:
         if "model" in vars(cls):

@@ -47,7 +47,7 @@ class Prepared:
     urgent: bool
 
     @classmethod
-    def of(cls, turns: Sequence[Turn]) -> "Prepared":
+    def of(cls, turns: Sequence[Turn]) -> Prepared:
         turns = [Turn(role, mask(text)) for role, text in read_turns(as_line(turns))]
         line = as_line(turns) | {"grounding": ground(StoredGraph(), turns).to_json()}
         return cls(turns, line, bool(find_dangers(turns)))

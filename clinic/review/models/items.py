@@ -66,12 +66,12 @@ class Item(models.Model):
         return {"text": self.text, **(self.extra or {})}
 
     @property
-    def current_answer(self) -> "Answer | None":
+    def current_answer(self) -> Answer | None:
         """The confirmed answer, else the machine's. One doctor's half of a double review is never shown as it."""
         return self.decision.answer if self.decision and self.state == State.CONFIRMED else self.suggestion
 
 
-def undecided_state(track: Track, item: Item, suggestion: "Answer | None") -> State:
+def undecided_state(track: Track, item: Item, suggestion: Answer | None) -> State:
     if not suggestion:
         return State.WAITING
     if suggestion.output.get("flagged") or track.traits.always_review:
@@ -102,7 +102,7 @@ class Answer(models.Model):
 
 
 class AnswerLabelManager(models.Manager["AnswerLabel"]):
-    def get_queryset(self) -> models.QuerySet["AnswerLabel"]:
+    def get_queryset(self) -> models.QuerySet[AnswerLabel]:
         return super().get_queryset().select_related("label").order_by("pk")
 
 

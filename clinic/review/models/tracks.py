@@ -33,7 +33,7 @@ class Track(models.Model):
     def queue_url(self) -> str:
         return reverse(self.traits.queue_url, args=[self.pk])
 
-    def live(self) -> "Release | None":
+    def live(self) -> Release | None:
         return self.releases.select_related("version").last()
 
 

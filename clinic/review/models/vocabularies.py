@@ -25,7 +25,7 @@ class Vocabulary(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def active_labels(self) -> "models.QuerySet[Label]":
+    def active_labels(self) -> models.QuerySet[Label]:
         return self.labels.filter(status=Label.Status.ACTIVE).order_by("pk")
 
     def terms(self) -> list[Term]:
@@ -63,7 +63,7 @@ class Label(models.Model):
     def __str__(self) -> str:
         return self.term
 
-    def with_spellings(self) -> "Label":
+    def with_spellings(self) -> Label:
         """Fill in everything that a search may type, each between bars. A tab follows the term's own spellings."""
         own = [match_key(self.term), *pinyin_keys(self.term), match_key(self.code)]
         others = [key for synonym in self.synonyms for key in (match_key(synonym), *pinyin_keys(synonym))]

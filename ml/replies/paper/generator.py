@@ -40,7 +40,7 @@ class Generator:
         self.network = Network(ARCHITECTURES[architecture], len(vocabulary.characters), len(vocabulary.keywords))
 
     @classmethod
-    def train(cls, scenes: Sequence[Scene], dev: Sequence[Scene], utterances: Sequence[str], run: Run) -> "Generator":
+    def train(cls, scenes: Sequence[Scene], dev: Sequence[Scene], utterances: Sequence[str], run: Run) -> Generator:
         """The options are `network`, one of the architectures, and `epochs`."""
         epochs = run.options.get("epochs", str(EPOCHS))
         if not epochs.isdecimal() or not int(epochs):
@@ -74,7 +74,7 @@ class Generator:
         return self
 
     @classmethod
-    def load(cls, folder: Path) -> "Generator | None":
+    def load(cls, folder: Path) -> Generator | None:
         if not (folder / WEIGHTS).exists():
             return None
         settings = json.loads((folder / SETTINGS).read_bytes())

@@ -87,7 +87,7 @@ class Vocabulary:
         self._ids = {character: number for number, character in enumerate(self.characters)}
 
     @classmethod
-    def of(cls, scenes: Sequence[Scene]) -> "Vocabulary":
+    def of(cls, scenes: Sequence[Scene]) -> Vocabulary:
         characters = Counter("".join(scene.reply for scene in scenes))
         common = {character for character, count in characters.most_common(MAX_CHARACTERS) if count > 1}
         keywords = Counter(name for scene in scenes for name in [*scene.state, *scene.keywords])

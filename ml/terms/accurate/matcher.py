@@ -32,7 +32,7 @@ class Encoded(NamedTuple):
     shares: Tensor
 
     @staticmethod
-    def batch(texts: Sequence["Encoded"]) -> "Encoded":
+    def batch(texts: Sequence[Encoded]) -> Encoded:
         return Encoded(
             *(pad_sequence(list(part), batch_first=True).to(device()).float() for part in zip(*texts, strict=True))
         )

@@ -28,7 +28,7 @@ class Stack:
     belonging: list[float]
 
     @staticmethod
-    def fit(cases: Sequence[HeldOut], opinions: Sequence[NDArray]) -> "Stack":
+    def fit(cases: Sequence[HeldOut], opinions: Sequence[NDArray]) -> Stack:
         scores = [_scores(case.ranking, opinion) for case, opinion in zip(cases, opinions, strict=True)]
         right = [np.isin(case.ranking.terms[: len(own)], case.labels) for case, own in zip(cases, scores, strict=True)]
         sharing = _fit_softmax(scores, right)

@@ -49,7 +49,7 @@ class Batch:
     is_answer: NDArray
 
     @staticmethod
-    def of(candidates: Candidates, lexical: csr_array, query: NDArray, is_answer: NDArray) -> "Batch":
+    def of(candidates: Candidates, lexical: csr_array, query: NDArray, is_answer: NDArray) -> Batch:
         slots, places = np.unique(lexical.indices, return_inverse=True)
         compact = csr_array((lexical.data, places.astype(np.int32), lexical.indptr), (len(query), len(slots)))
         return Batch(query, _dense(candidates), slots, compact, is_answer)
@@ -61,7 +61,7 @@ class Linear:
     lexical: NDArray
 
     @staticmethod
-    def prior() -> "Linear":
+    def prior() -> Linear:
         return Linear(PRIOR, np.zeros(SLOTS, np.float32))
 
     def score(self, candidates: Candidates, lexical: list[csr_array]) -> tuple[NDArray, NDArray]:

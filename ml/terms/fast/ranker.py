@@ -32,7 +32,7 @@ _TABLE_CELLS = 6_000_000
 class Ranker:
     evidence: Evidence
     linear: Linear
-    trees: "Booster | None"
+    trees: Booster | None
 
     def rank(self, keys: Sequence[str]) -> list[Ranking]:
         size = chunk_size(self.evidence.library)
@@ -62,7 +62,7 @@ class Ranker:
             (folder / "trees.txt").write_text(self.trees.model_to_string(), encoding="utf-8")
 
     @staticmethod
-    def load(folder: Path, library: Library) -> "Ranker":
+    def load(folder: Path, library: Library) -> Ranker:
         lexical = np.zeros(SLOTS, np.float32)
         for file in filter(Path.exists, (folder / "lexical.safetensors", folder / LOCAL / "lexical.safetensors")):
             saved = load_file(file)

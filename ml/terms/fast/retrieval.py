@@ -23,12 +23,12 @@ class Candidates:
     precedent: NDArray
     features: dict[str, NDArray]
 
-    def take(self, rows: NDArray) -> "Candidates":
+    def take(self, rows: NDArray) -> Candidates:
         features = {name: values[rows] for name, values in self.features.items()}
         return Candidates(self.query[rows], self.term[rows], self.name[rows], self.precedent[rows], features)
 
     @staticmethod
-    def join(parts: list["Candidates"], queries: list[NDArray]) -> "Candidates":
+    def join(parts: list[Candidates], queries: list[NDArray]) -> Candidates:
         """`queries` gives, for each part, the new numbers of its queries."""
         return Candidates(
             np.concatenate([numbers[part.query] for part, numbers in zip(parts, queries, strict=True)]),

@@ -16,7 +16,7 @@ class Span(NamedTuple):
     end: int
     text: str
 
-    def masked(self, cell: str, masked_cell: str) -> "Span":
+    def masked(self, cell: str, masked_cell: str) -> Span:
         """The term without the identifiers that `masked_cell` hides. A denial from elsewhere in the cell stays."""
         written, hidden = cell[self.start : self.end], masked_cell[self.start : self.end]
         if written == hidden:
