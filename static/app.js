@@ -37,6 +37,17 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
+// A job that ends redraws its page, which would cancel a link that she has just followed. A download leaves her
+// on the page, so after a while the next poll may redraw it.
+const LEAVING_MS = 3000;
+let leftAt = -Infinity;
+addEventListener("beforeunload", () => (leftAt = performance.now()));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const { xhr, requestConfig } = event.detail;
+  const redraws = requestConfig.verb === "get" && xhr.getResponseHeader("HX-Refresh");
+  if (redraws && performance.now() - leftAt < LEAVING_MS) event.preventDefault();
+});
+
 for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, ({ detail }) => {
     toast(document.body.dataset.offline);
