@@ -1,20 +1,14 @@
 """Statements on many plain rows. Model instances, or a parameter for each value, would take ten times as long."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import batched
 from typing import Any
 
 from django.db import connection, models
 from django.db.models.deletion import get_candidate_relations_to_delete
 
 ROWS_A_STATEMENT = 500
-
-
-def chunks[T](values: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(values)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
 
 
 class Among(models.Lookup):
@@ -51,7 +45,7 @@ def create_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     table, names = _quoted(model, columns)
     marks, ids = f"({', '.join(['%s'] * len(names))})", []
     with connection.cursor() as cursor:
-        for chunk in chunks(rows, ROWS_A_STATEMENT):
+        for chunk in batched(rows, ROWS_A_STATEMENT, strict=False):
             if connection.vendor == "postgresql":
                 given, parameters = _from_json(model, columns), [json_text(chunk)]
             else:

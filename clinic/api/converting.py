@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import batched
 
-from clinic.bulk import Among, chunks
+from clinic.bulk import Among
 from clinic.records.layouts import Column, Layout
 from clinic.records.values import Standard, Value, status_of, values_of
 from clinic.review.actions.items import item_key
@@ -24,7 +25,7 @@ def convert_texts(
     spans = [[span for _track, span in split(text, mask(text)) if key_of(span.text)] for text in texts]
     wordings = {key_of(span.text): span.text for found in reversed(spans) for span in reversed(found)}
     values: dict[str, Json] = {}
-    for keys in chunks(wordings, track.traits.chunk_size):
+    for keys in batched(wordings, track.traits.chunk_size, strict=False):
         known = _known(track, keys)
         fresh = _predicted(track, {key: wordings[key] for key in keys if key not in known})
         values |= {key: value_json(value) for key, value in (known | fresh).items()}

@@ -38,8 +38,7 @@ def import_corpus(work: Work) -> None:
         return
     corpus = source.corpus
     descriptions = read_descriptions(data_path(source.file))
-    imported = corpus.sources.filter(cleaning__isnull=False)
-    earlier = [d for old in imported for d in read_descriptions(data_path(old.file))]
+    earlier = [d for old in corpus.imported_sources() for d in read_descriptions(data_path(old.file))]
     if len(earlier) + len(descriptions) > MAX_DESCRIPTIONS:
         raise InputError(gettext_noop("Use %(limit)s descriptions at most."), limit=MAX_DESCRIPTIONS)
     words = read_words(data_path(source.dictionary_file)) if source.dictionary_file else []

@@ -33,6 +33,9 @@ class Corpus(Holding):
     def fingerprints_folder(self) -> Path:
         return data_path(f"models/corpus-{self.pk}")
 
+    def imported_sources(self) -> models.QuerySet[Source]:
+        return self.sources.filter(cleaning__isnull=False)
+
     def real_items(self) -> models.QuerySet[Item]:
         return self.track.items.filter(decision__kind=Decision.Kind.IMPORT)
 

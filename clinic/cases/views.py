@@ -74,7 +74,7 @@ def corpus(request: Request, corpus_id: int) -> HttpResponse:
         "corpus": corpus,
         "mine": corpus.owner_id == request.user.pk,
         "descriptions": corpus.real_items().count(),
-        "sources": corpus.sources.filter(cleaning__isnull=False).order_by("pk"),
+        "sources": corpus.imported_sources().order_by("pk"),
         "importing": latest_job("import_corpus", corpus.pk),
         "finding": latest_job("find_words", corpus.pk),
         "training": latest_job("train", corpus.track_id),

@@ -1,6 +1,7 @@
+from itertools import batched
+
 from django.utils.translation import gettext_lazy as _
 
-from clinic.bulk import chunks
 from clinic.files import data_path
 from clinic.jobs.kinds import job_kind, warm_up
 from clinic.jobs.work import Work
@@ -52,7 +53,7 @@ def import_consultations(work: Work) -> None:
     except InputError:
         path.unlink()  # It holds unmasked text, and reading it again would not help.
         raise
-    for chunk in chunks(found[work.job.cursor :], CONSULTATIONS_PER_COMMIT):
+    for chunk in batched(found[work.job.cursor :], CONSULTATIONS_PER_COMMIT, strict=False):
         prepared = [(reference, Prepared.of(turns)) for reference, turns in chunk]
         with work.commit(cursor=work.job.cursor + len(chunk)):
             for reference, consultation in prepared:
@@ -68,7 +69,7 @@ def import_triples(work: Work) -> None:
     if not (source := wanted.first()):
         return
     triples = sorted(read_triples(data_path(source.file)))
-    for chunk in chunks(triples[work.job.cursor :], TRIPLES_PER_COMMIT):
+    for chunk in batched(triples[work.job.cursor :], TRIPLES_PER_COMMIT, strict=False):
         with work.commit(cursor=work.job.cursor + len(chunk)):
             if not wanted.select_for_update():
                 return

@@ -11,7 +11,6 @@ from ml.messages import InputError, gettext_noop
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-
 UNKNOWN_OPTION = gettext_noop("This method has no setting called %(name)s. It has: %(names)s.")
 NOT_POSITIVE = gettext_noop("The setting %(name)s must be a number above zero, such as %(example)s.")
 
@@ -29,7 +28,7 @@ def reporter(run: Run, stage: str) -> Callable[[float], None]:
     return lambda done: run.report(Progress(stage, done))
 
 
-def with_options[Settings: "DataclassInstance"](settings: Settings, options: Mapping[str, str]) -> Settings:
+def with_options[Settings: DataclassInstance](settings: Settings, options: Mapping[str, str]) -> Settings:
     """A dataclass of positive numbers, with the fields that `options` names replaced."""
     values = asdict(settings)
     for name, text in options.items():

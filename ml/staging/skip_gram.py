@@ -29,8 +29,6 @@ def word_vectors(records: list[np.ndarray], size: int, run: Run) -> np.ndarray:
     chance = np.random.default_rng(run.seed)
     counts = np.bincount(np.concatenate(records), minlength=size)
     counts[UNKNOWN] = 0
-    if not (seen := counts > 0).any():
-        return vectors
     stream = torch.from_numpy(_thinned(records, counts, chance))
     if not len(places := (stream != UNKNOWN).nonzero()[:, 0]):
         return vectors
@@ -53,6 +51,7 @@ def word_vectors(records: list[np.ndarray], size: int, run: Run) -> np.ndarray:
 
     plan = Plan("words", EMBEDDING, 1, (0.2, 0.3), batch_size=1, learning_rate=0.03, weight_decay=0)
     fit(tables, range(STEPS), loss, plan, run)
+    seen = counts > 0
     learnt = centres.get_parameter("weight").numpy(force=True)[seen]
     learnt -= learnt.mean(axis=0)
     vectors[seen] = 2 * learnt / np.maximum(np.linalg.norm(learnt, axis=1, keepdims=True), 1e-6)

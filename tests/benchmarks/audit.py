@@ -9,6 +9,7 @@ import statistics
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
+from itertools import batched
 
 from tests.installation import Installation
 
@@ -22,7 +23,7 @@ def fill(count):
 
     from clinic.accounts.actions import create_user, system_user
     from clinic.accounts.models import AuditEntry
-    from clinic.bulk import chunks, insert_rows
+    from clinic.bulk import insert_rows
 
     users = [create_user(actor=system_user(), username=f"u{n}", password=None, roles=["admin"]) for n in range(PEOPLE)]
     chance, start = random.Random(0), datetime(2025, 1, 1, tzinfo=UTC)
@@ -37,7 +38,7 @@ def fill(count):
         )
         for number, (action, kind) in enumerate(chance.choices(list(EVENTS), list(EVENTS.values()), k=count))
     )
-    for chunk in chunks(rows, 100_000):
+    for chunk in batched(rows, 100_000, strict=False):
         with transaction.atomic():
             insert_rows(AuditEntry, ["created", "actor_id", "action", "kind", "subject", "detail"], chunk)
     return users[0]

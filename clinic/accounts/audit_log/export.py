@@ -1,7 +1,7 @@
 import csv
 import io
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import batched, chain
 from typing import Any
 
 from django.utils import timezone
@@ -11,7 +11,6 @@ from clinic.accounts.actions import audit
 from clinic.accounts.audit_log import search
 from clinic.accounts.audit_log.wording import Wording
 from clinic.accounts.models import User
-from clinic.bulk import chunks
 from clinic.spreadsheets.writer import inert
 from ml.messages import InputError, gettext_noop
 
@@ -35,10 +34,10 @@ def as_csv(*, actor: User, **filters: Any) -> Iterator[str]:
         for pk, created, person, action, subject, detail in stored
     )
     header = ("#", _("Time"), _("Person"), _("Event"), _("Subject"), _("Details"))
-    return chain(["\ufeff", _lines([header])], map(_lines, chunks(rows, CHUNK_ROWS)))
+    return chain(["\ufeff", _lines([header])], map(_lines, batched(rows, CHUNK_ROWS, strict=False)))
 
 
-def _lines(rows: list[Any]) -> str:
+def _lines(rows: Iterable[Any]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(inert, row) for row in rows)
     return text.getvalue()

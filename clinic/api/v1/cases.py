@@ -215,7 +215,7 @@ def _files(request: Call) -> dict[str, Any]:
 
 
 def _imported(request: Call, corpus: Corpus) -> Corpus:
-    if not corpus.sources.filter(cleaning__isnull=False).exists():
+    if not corpus.imported_sources().exists():
         finish(request, latest_job("import_corpus", corpus.pk), "corpus", corpus.pk)
     return corpus
 

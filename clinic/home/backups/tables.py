@@ -4,12 +4,13 @@ import base64
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import batched
 from typing import IO, Any
 
 from django.apps.registry import Apps
 from django.db import connection, models, transaction
 
-from clinic.bulk import chunks, insert_rows
+from clinic.bulk import insert_rows
 
 Model = type[models.Model]
 
@@ -30,7 +31,8 @@ def stored_models(registry: Apps) -> list[Model]:
 def write_table(model: Model, out: IO[bytes]) -> None:
     names = list(_fields(model))
     out.write(json.dumps(names).encode() + b"\n")
-    for chunk in chunks(model._base_manager.order_by("pk").values_list(*names).iterator(CHUNK_ROWS), CHUNK_ROWS):
+    rows = model._base_manager.order_by("pk").values_list(*names).iterator(CHUNK_ROWS)
+    for chunk in batched(rows, CHUNK_ROWS, strict=False):
         out.write(json.dumps(chunk, ensure_ascii=False, default=_as_text, separators=(",", ":")).encode() + b"\n")
 
 
@@ -54,7 +56,7 @@ def read_table(model: Model, source: IO[bytes]) -> None:
     if model._base_manager.exists():
         with database.cursor() as cursor:
             cursor.execute(f"DELETE FROM {database.ops.quote_name(model._meta.db_table)}")
-    for chunk in chunks(rows(), 10 * CHUNK_ROWS):
+    for chunk in batched(rows(), 10 * CHUNK_ROWS, strict=False):
         insert_rows(model, [field.column for field in fields], chunk)
 
 
